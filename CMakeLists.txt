@@ -1,0 +1,40 @@
+cmake_minimum_required(VERSION 3.21)
+
+file(STRINGS include/costate/version.hpp version_lines REGEX "^#define COSTATE_VERSION_")
+string(REGEX MATCHALL "[0-9]+" version_parts "${version_lines}")
+list(JOIN version_parts "." version)
+project(costate VERSION ${version} DESCRIPTION "Learns optimal feedback controllers" LANGUAGES CXX)
+
+option(COSTATE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(COSTATE_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(COSTATE_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(COSTATE_INSTALL "Generate the install and package rules" ${PROJECT_IS_TOP_LEVEL})
+
+include(GNUInstallDirs)
+include(cmake/Dependencies.cmake)
+costate_provide_eigen()
+
+add_library(costate INTERFACE)
+add_library(costate::costate ALIAS costate)
+target_compile_features(costate INTERFACE cxx_std_20)
+target_include_directories(costate INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                             $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(costate INTERFACE Eigen3::Eigen)
+
+if(COSTATE_INSTALL)
+  include(cmake/Install.cmake)
+endif()
+
+if(COSTATE_BUILD_TESTS OR COSTATE_BUILD_EXAMPLES OR COSTATE_BUILD_BENCHMARKS)
+  include(cmake/Development.cmake)
+endif()
+if(COSTATE_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(COSTATE_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(COSTATE_BUILD_BENCHMARKS)
+  add_subdirectory(benchmarks)
+endif()

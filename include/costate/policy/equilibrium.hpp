@@ -1,0 +1,116 @@
+#pragma once
+
+#include <costate/autodiff/finite_difference.hpp>
+#include <costate/linalg/solve.hpp>
+#include <costate/policy/problem.hpp>
+
+namespace costate {
+
+template <int States, int Controls>
+struct Equilibrium {
+  Vector<double, States> state;
+  Vector<double, Controls> control;
+};
+
+/// How far each state typically starts from `centre`; for a state that always starts there, |centre| or 1.
+template <ControlProblem P>
+[[nodiscard]] State<P> start_spread(const P& problem, const State<P>& centre) {
+  constexpr int count = 256;
+  State<P> squares = State<P>::Zero();
+  for (int i = 0; i < count; ++i) squares += (problem.draws(Random())(i).start - centre).cwiseAbs2() / count;
+  return make_vector<P::states>([&](int i) { return squares[i] > 0 ? sqrt(squares[i]) : max(abs(centre[i]), 1.0); });
+}
+
+/// The goal and the control that holds it, under the mean parameters. If that control was not given, Gauss-Newton
+/// steps find it. It fails if no control within the limits holds the goal.
+template <ControlProblem P>
+Result<Equilibrium<P::states, P::controls>> trim(const P& problem) {
+  constexpr int m = P::controls;
+  const auto& task = problem.task();
+  if (Status status = problem.validate_dynamics(); !status) return status;
+  if (!task.goal) return Status(Code::invalid_argument, "the problem has no goal: give one with .goal(state)");
+
+  const State<P> goal = *task.goal;
+  const State<P> spread = start_spread(problem, goal);
+  const auto at = problem.context(problem.nominal(goal), 0);
+  const auto drift = [&](const State<P>& x, const Control<P>& u) -> State<P> {
+    return (problem.next(x, u, at) - x).cwiseQuotient(spread);
+  };
+  const auto goal_drift = [&](const Control<P>& u) { return drift(goal, u); };
+
+  Control<P> u = task.goal_control.value_or(task.limits.neutral());
+  for (int iteration = 0; !task.goal_control && iteration < 100; ++iteration) {
+    const State<P> residual = goal_drift(u);
+    Matrix<double, P::states, m> slopes = finite_difference(goal_drift, u);
+    if (slopes.cwiseAbs().maxCoeff() < 1e-14 && residual.norm() > 0) {  // flat here, as thrust is at zero speed
+      u = task.limits.clamp(Control<P>(2 * u.array() + 1));
+      continue;
+    }
+    Matrix<double, m, m> normal = slopes.transpose().lazyProduct(slopes);
+    normal.diagonal() = normal.diagonal() * (1 + 1e-9) + Control<P>::Constant(1e-300);
+    Control<P> step = solve_positive_definite(normal, slopes.transpose().lazyProduct(residual));
+    const auto improves = [&] { return goal_drift(task.limits.clamp(Control<P>(u - step))).norm() < residual.norm(); };
+    for (int halving = 0; halving < 40 && !improves(); ++halving) step /= 2;
+    if (!improves()) break;
+    u = task.limits.clamp(Control<P>(u - step));
+  }
+
+  // A goal typed to four digits is accepted: its drift is small beside that of a typical start.
+  State<P> typical = State<P>::Zero();
+  for (int i = 0; i < P::states; ++i) {
+    const State<P> change = drift(goal + spread[i] * State<P>::Unit(i), u) - goal_drift(u);
+    if (change.allFinite()) typical += change.cwiseAbs();
+  }
+  typical += finite_difference(goal_drift, u).cwiseAbs().lazyProduct(u.cwiseAbs());
+  const State<P> residual = goal_drift(u);
+  for (int i = 0; i < P::states; ++i) {
+    if (abs(residual[i]) <= 1e-3 * typical[i] + 1e-12) continue;
+    return Status(Code::no_solution, "the goal ", goal, " is not an equilibrium: under ",
+                  task.goal_control ? "the given control " : "the best control within the limits, ", u, ", state ", i,
+                  " moves by ", residual[i] * spread[i], " a step");
+  }
+  if (task.limits.clamp(u) != u) {
+    return Status(Code::invalid_argument, "the goal's control ", u, " is outside the control limits");
+  }
+  return Equilibrium<P::states, m>{goal, u};
+}
+
+/// Which states are angles: those for which a full turn changes neither the motion nor the cost, at sampled points.
+template <ControlProblem P>
+[[nodiscard]] Vector<bool, P::states> periodic_states(const P& problem) {
+  Vector<bool, P::states> periodic = Vector<bool, P::states>::Constant(true);
+  Vector<bool, P::states> matters = Vector<bool, P::states>::Constant(false);
+  Random random;
+  for (int sample = 0; sample < 8; ++sample) {
+    const auto scenario = problem.draw(random.fork(static_cast<std::uint64_t>(sample)));
+    const auto at = problem.context(scenario, 0);
+    const Control<P> u = problem.task().limits.clamp(make_vector<P::controls>([&](int) { return random.normal(); }));
+    for (int i = 0; i < P::states; ++i) {
+      const auto outcome = [&](double turn) {
+        const State<P> x = scenario.start + turn * State<P>::Unit(i);
+        const Vector<double, 2> costs(problem.stage(x, u, at), problem.terminal(x, at));
+        return stack(State<P>(problem.next(x, u, at) - x), costs);
+      };
+      const auto base = outcome(0);
+      const auto same = [&](double turn) {
+        const double rounding = 1e-13 * (scenario.start.cwiseAbs().maxCoeff() + 10);
+        return ((outcome(turn) - base).array().abs() <= 1e-9 * base.array().abs() + rounding).all();
+      };
+      periodic[i] = periodic[i] && same(2 * pi) && same(-2 * pi);
+      matters[i] = matters[i] || !same(1);
+    }
+  }
+  return periodic.array() && matters.array();
+}
+
+/// x - centre, with each angle's difference taken the short way round.
+template <Number T, Real S, int States>
+[[nodiscard]] Vector<T, States> deviation(const Vector<T, States>& x, const Vector<S, States>& centre,
+                                          const Vector<bool, States>& periodic) {
+  return make_vector<States>([&](int i) -> T {
+    const T difference = x[i] - centre[i];
+    return periodic[i] ? wrap_angle(difference) : difference;
+  });
+}
+
+}  // namespace costate

@@ -1,0 +1,21 @@
+costate_provide_catch2()
+find_package(Threads REQUIRED)
+
+add_library(costate_test_support OBJECT support/main.cpp support/allocations.cpp)
+target_include_directories(costate_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/benchmarks)
+target_link_libraries(costate_test_support PUBLIC costate_development Catch2::Catch2 Threads::Threads)
+# Eigen's own checks stay on in every build type; one of them is the guard against its allocations.
+target_compile_options(costate_test_support PUBLIC -O1 -UNDEBUG)
+target_compile_definitions(costate_test_support PUBLIC EIGEN_RUNTIME_NO_MALLOC)
+
+# One program for each folder of tests, named after the folder of headers that it covers.
+file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
+foreach(source ${test_sources})
+  cmake_path(GET source PARENT_PATH folder)
+  if(NOT TARGET test_${folder})
+    add_executable(test_${folder})
+    target_link_libraries(test_${folder} PRIVATE costate_test_support)
+    add_test(NAME ${folder} COMMAND test_${folder})
+  endif()
+  target_sources(test_${folder} PRIVATE ${source})
+endforeach()

@@ -1,0 +1,32 @@
+find_package(nlohmann_json 3 REQUIRED)
+find_package(benchmark REQUIRED)
+
+function(costate_add_benchmark name source)
+  add_executable(bench_${name} ${source})
+  target_include_directories(bench_${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_compile_definitions(bench_${name} PRIVATE COSTATE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_link_libraries(bench_${name} PRIVATE costate_development nlohmann_json::nlohmann_json benchmark::benchmark)
+endfunction()
+
+# Each file in suites/ is one program.
+file(GLOB suites CONFIGURE_DEPENDS suites/*.cpp)
+foreach(source ${suites})
+  cmake_path(GET source STEM suite)
+  costate_add_benchmark(${suite} ${source})
+endforeach()
+
+# Each file in suites/per_workload/ is one program for each workload, so that a case builds alone and cases build in
+# parallel.
+file(GLOB suites CONFIGURE_DEPENDS suites/per_workload/*.cpp)
+file(GLOB workloads CONFIGURE_DEPENDS workloads/*.hpp workloads/held_out/*.hpp)
+foreach(source ${suites})
+  cmake_path(GET source STEM suite)
+  foreach(header ${workloads})
+    cmake_path(GET header STEM workload)
+    costate_add_benchmark(${suite}_${workload} ${source})
+    target_compile_definitions(bench_${suite}_${workload} PRIVATE WORKLOAD=${workload} WORKLOAD_HEADER="${header}")
+    if(NOT workload STREQUAL "pendulum")
+      set_target_properties(bench_${suite}_${workload} PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # linted once
+    endif()
+  endforeach()
+endforeach()

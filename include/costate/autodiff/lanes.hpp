@@ -27,14 +27,14 @@ struct Lanes : ActiveNumber {
 
   Lanes() = default;
   template <Plain U>
-  Lanes(U everywhere) : raw(packet::pset1<Raw>(static_cast<S>(everywhere))) {}  // NOLINT(google-explicit-constructor)
+  Lanes(U everywhere) : raw(Register::broadcast(static_cast<S>(everywhere))) {}  // NOLINT(google-explicit-constructor)
 
   [[nodiscard]] static Lanes wrap(const Raw& raw) {
     Lanes result;
     result.raw = raw;
     return result;
   }
-  [[nodiscard]] static Lanes load(const S* from) { return wrap(packet::ploadu<Raw>(from)); }
+  [[nodiscard]] static Lanes load(const S* from) { return wrap(Register::load(from)); }
   void store(S* to) const { packet::pstoreu(to, raw); }
 
   /// The lanes `entry(0)`, `entry(1)` and so on.
@@ -156,6 +156,10 @@ void set_lane(Vector<L, Size>& values, int lane, const Vector<double, Size>& ent
 /// The type that user code is called on for a single trajectory in precision `S`.
 template <Real S>
 using Single = Lanes<S, 1>;
+
+/// The type that it is called on for a batch: two registers of trajectories, where the build has SIMD at all.
+template <Real S>
+using Block = Lanes<S, packet::native_width<S> == 1 ? 1 : 2 * packet::native_width<S>>;
 
 /// The values of a one-lane vector.
 template <Real S, int Size>

@@ -1,0 +1,130 @@
+#pragma once
+
+#include <costate/model/mlp.hpp>
+#include <costate/sweep/kernels.hpp>
+#include <costate/sweep/moments.hpp>
+
+namespace costate {
+
+/// A network's forward and backward passes on a block of trajectories, at each of `steps` steps. The backward pass
+/// must visit the steps from last to first. It gathers the weights' gradient over several steps at a time, since one
+/// step is too short a sum to hide the cost of adding up lanes.
+template <Real S, Activation Act>
+class Backpropagation {
+ public:
+  using L = Block<S>;
+
+  Backpropagation(std::span<const Layer> layers, int steps)
+      : layers_(layers),
+        stride_((layers.back().output + layers.back().rows) | 1),  // odd, so that steps fall in different cache sets
+        signals_(static_cast<std::size_t>(stride_ * steps), L(0)),
+        deltas_(static_cast<std::size_t>(stride_ * chunk), L(0)),
+        gradient_(layers.back().end()) {}
+
+  /// The bytes that one step takes.
+  [[nodiscard]] static double bytes_per_step(std::span<const Layer> layers) {
+    return static_cast<double>(sizeof(L)) * (layers.back().output + layers.back().rows + 1);
+  }
+
+  /// Sets the weights, which are not copied, and clears the sums.
+  void begin(const S* weights, bool with_moments = false) {
+    weights_ = weights;
+    gradient_.setZero();
+    with_moments_ = with_moments;
+    if (with_moments) {
+      reserve_moments();
+      moments_.clear();
+    }
+  }
+
+  void reserve_moments() {
+    if (!moments_.inputs.empty()) return;
+    moments_ = Moments<S>(layers_);
+    for (const Layer& layer : layers_) square_.resize(max(square_.size(), Index{layer.columns} * layer.columns));
+  }
+
+  [[nodiscard]] L* inputs(int step) { return signals(step) + layers_.front().input; }
+  [[nodiscard]] const L* outputs(int step) { return signals(step) + layers_.back().output; }
+  [[nodiscard]] L* by_outputs(int step) { return deltas(step) + layers_.back().output; }
+  [[nodiscard]] const L* by_inputs(int step) { return deltas(step) + layers_.front().input; }
+  [[nodiscard]] const Vector<S, Dynamic>& gradient() const { return gradient_; }
+  [[nodiscard]] const Moments<S>& moments() const { return moments_; }
+
+  /// From `inputs(step)` to `outputs(step)`.
+  [[gnu::noinline, gnu::flatten]] void forward(int step) {
+    L* const values = signals(step);
+    for (const Layer& layer : layers_) {
+      L* const out = values + layer.output;
+      const S* const biases = layer.bias ? weights_ + layer.biases() : nullptr;
+      detail::multiply<S>({weights_ + layer.weights, layer.rows, layer.columns, 1, layer.rows, biases},
+                          values + layer.input, out);
+      if (&layer == &layers_.back()) break;
+      for (int i = 0, rows = layer.rows; i < rows; ++i) out[i] = Act::value(out[i]);
+    }
+  }
+
+  /// From `by_outputs(step)` to `by_inputs(step)`, and into `gradient()`, which is complete after step 0.
+  [[gnu::noinline, gnu::flatten]] void backward(int step) {
+    const L* const values = signals(step);
+    L* const by = deltas(step);
+    const int first_input = layers_.front().input;
+    const int inputs = layers_.front().columns;
+    const bool skip = layers_.size() > 1 && layers_.back().input + layers_.back().columns > first_input;
+    for (std::size_t index = layers_.size(); index-- > 0;) {
+      const Layer& layer = layers_[index];
+      if (index + 1 < layers_.size()) {
+        for (int i = layer.output, end = i + layer.rows; i < end; ++i) by[i] *= Act::slope(values[i]);
+      }
+      if (index == 0 && skip) std::copy_n(by + first_input, inputs, through_skip_.data());
+      detail::multiply<S>({weights_ + layer.weights, layer.columns, layer.rows, layer.rows, 1, nullptr},
+                          by + layer.output, by + layer.input);
+    }
+    for (int i = 0; skip && i < inputs; ++i) by[first_input + i] += through_skip_.data()[i];
+    ++pending_;
+    if (step % chunk == 0) gather(step, std::exchange(pending_, 0));
+  }
+
+ private:
+  static constexpr int chunk = 20;
+  static constexpr int moment_spacing = 4;  ///< neighbouring steps are much alike, so moments skip most of them
+
+  [[nodiscard]] L* signals(int step) { return signals_.data() + step * stride_; }
+  [[nodiscard]] L* deltas(int step) { return deltas_.data() + step % chunk * stride_; }
+
+  [[gnu::noinline]] void gather(int first, int steps) {
+    const int sampled = (steps + moment_spacing - 1) / moment_spacing;
+    for (std::size_t index = 0; index < layers_.size(); ++index) {
+      const Layer& layer = layers_[index];
+      detail::SignalView<S> in{signals(first) + layer.input, layer.columns, stride_};
+      detail::SignalView<S> by{deltas(first) + layer.output, layer.rows, stride_};
+      detail::correlate(by, in, steps, gradient_.data() + layer.weights);
+      if (layer.bias) detail::total(by, steps, gradient_.data() + layer.biases());
+      if (!with_moments_) continue;
+
+      in.stride = by.stride = moment_spacing * stride_;
+      detail::correlate(by, by, sampled, moments_.deltas[index].data());
+      Eigen::Map<Matrix<S, Dynamic, Dynamic>> products(square_.data(), layer.columns, layer.columns);
+      products.setZero();
+      detail::correlate(in, in, sampled, products.data());
+      auto& sum = moments_.inputs[index];
+      sum.topLeftCorner(layer.columns, layer.columns) += products;
+      if (!layer.bias) continue;
+      detail::total(in, sampled, &sum(0, layer.columns));
+      for (int i = 0; i < layer.columns; ++i) sum(layer.columns, i) = sum(i, layer.columns);
+      sum(layer.columns, layer.columns) += static_cast<S>(sampled * L::width);
+    }
+    moments_.samples += sampled * L::width;
+  }
+
+  std::span<const Layer> layers_;
+  Index stride_;
+  std::vector<L> signals_, deltas_;
+  std::vector<L> through_skip_ = std::vector<L>(static_cast<std::size_t>(layers_.front().columns), L(0));
+  const S* weights_ = nullptr;
+  Vector<S, Dynamic> gradient_, square_;
+  Moments<S> moments_;
+  bool with_moments_ = false;
+  int pending_ = 0;
+};
+
+}  // namespace costate

@@ -7,14 +7,13 @@ namespace costate {
 
 enum class Definiteness : std::uint8_t { semidefinite, definite };
 
-/// Checks that a weight is finite, symmetric and positive (semi)definite, up to rounding. The test is made at unit
-/// diagonal, so the units of the variables do not matter.
+/// Checks that a weight is finite, symmetric and positive (semi)definite, up to `rounding`. The test is made at
+/// unit diagonal, so the units of the variables do not matter.
 inline Status require_positive(std::string_view name, const Eigen::Ref<const Eigen::MatrixXd>& weight,
-                               Definiteness kind) {
+                               Definiteness kind, double rounding = 1e-10) {
   if (!weight.allFinite()) return Status(Code::not_finite, name, " is not finite");
   const bool strict = kind == Definiteness::definite;
   const Status indefinite(Code::invalid_argument, name, " is not positive ", strict ? "definite" : "semidefinite");
-  constexpr double rounding = 1e-10;
   const Index size = weight.rows();
   Eigen::MatrixXd scaled(size, size);
   for (Index j = 0; j < size; ++j) {

@@ -108,6 +108,36 @@ class Tape {
     return make_vector<Inputs>([&](int i) { return std::exchange(adjoints_.data()[i + 1], L(0)); });
   }
 
+  /// The derivatives of several outputs by every input, by carrying tangents forwards over the recording. For a whole
+  /// Jacobian that is several times faster than a `reverse` for each row. A slope that is not finite counts as zero.
+  template <int Outputs, int Inputs>
+  [[gnu::noinline, gnu::flatten]] void jacobian(const Taped<L>* outputs, Matrix<L, Outputs, Inputs>& result) {
+    constexpr int passes = (Inputs + 7) / 8;
+    constexpr int group = (Inputs + passes - 1) / passes;
+    if (tangents_.size() < std::size_t{count_} * group) tangents_.resize(nodes_.size() * group, L(0));
+    L* const tangents = tangents_.data();
+    const auto finite = [](const L& slope) { return select(0 * slope == 0, slope, 0); };
+    for (int first = 0; first < Inputs; first += group) {
+      std::fill_n(tangents, (Inputs + 1) * group, L(0));
+      const int columns = std::min(group, Inputs - first);
+      for (int j = 0; j < columns; ++j) tangents[(first + j + 1) * group + j] = 1;
+      for (std::size_t i = Inputs + 1; i < count_; ++i) {
+        const L by_first = finite(nodes_[i].by_first);
+        const L by_second = finite(nodes_[i].by_second);
+        const L* const a = tangents + std::size_t{nodes_[i].first} * group;
+        const L* const b = tangents + std::size_t{nodes_[i].second} * group;
+#pragma GCC unroll 8
+        for (std::size_t j = 0; j < group; ++j)
+          tangents[i * group + j] = multiply_add(by_first, a[j], by_second * b[j]);
+      }
+      for (int i = 0; i < Outputs; ++i) {
+        const L slope = finite(outputs[i].slope);
+        for (int j = 0; j < columns; ++j)
+          result(i, first + j) = slope * (tangents + std::size_t{outputs[i].node} * group)[j];
+      }
+    }
+  }
+
   /// Makes room for whatever `other` has recorded, so that this tape need not allocate later.
   void reserve_like(const Tape& other) {
     count_ = static_cast<std::uint32_t>(other.nodes_.size());
@@ -142,6 +172,7 @@ class Tape {
 
   std::vector<detail::TapeNode<L>> nodes_{64};
   std::vector<L> adjoints_ = std::vector<L>(64, L(0));
+  std::vector<L> tangents_;
   std::uint32_t count_ = 0;
 };
 

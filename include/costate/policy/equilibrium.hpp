@@ -104,7 +104,7 @@ template <ControlProblem P>
 }
 
 /// x - centre, with each angle's difference taken the short way round.
-template <Number T, Real S, int States>
+template <Number T, Number S, int States>
 [[nodiscard]] Vector<T, States> deviation(const Vector<T, States>& x, const Vector<S, States>& centre,
                                           const Vector<bool, States>& periodic) {
   return make_vector<States>([&](int i) -> T {

@@ -20,6 +20,23 @@ template <Real S>
 template <Object Scalar>
 inline constexpr double weight_rounding = std::same_as<Scalar, float> ? 1e-5 : 1e-10;
 
+/// The largest entry of a symmetric sum, relative to the magnitudes of its `terms` in the same row and column, so
+/// that one costly state does not hide the errors of the others. Terms below `negligible` times the largest
+/// count as that much.
+template <Real S>
+[[nodiscard]] S relative_size(const Dense<S>& sum, const Dense<S>& terms, double negligible) {
+  const S floor = static_cast<S>(negligible) * largest(terms);
+  if (floor == 0 || std::isinf(floor)) return floor;
+  S most = 0;
+  for (Index j = 0; j < sum.cols(); ++j) {
+    for (Index i = 0; i <= j; ++i) {
+      const S size = terms(i, j) + terms(j, i) + sqrt(terms(i, i)) * sqrt(terms(j, j));
+      most = max(most, abs(sum(i, j)) / (size + floor));
+    }
+  }
+  return most;
+}
+
 /// The best gain against a guess P of the cost-to-go, and the equation that is left for the correction to P.
 template <Real S>
 struct Improvement {
@@ -27,6 +44,7 @@ struct Improvement {
   StandardForm<S> remainder;  ///< A is the closed loop, and H is the residual of P
   Dense<S> earlier;           ///< in discrete time, the cost-to-go one step before P
   S error;                    ///< the residual, relative to the terms that it is the sum of
+  S fine_error;               ///< the same for even the cheapest state, where a true zero shows as pure noise
 };
 
 /// The plant (A, B) with the stage cost xᵀ Q x + 2 xᵀ N u + uᵀ R u. With no controls it states a Lyapunov equation.
@@ -73,13 +91,15 @@ struct LinearQuadratic {
     slope += discrete ? product(transposed(A), pb) : pb;
     const Dense<S> kt = quotient(slope, curvature);
 
-    Improvement<S> next{transposed(kt), {A, product(quotient(B, curvature), bt), Q}, {}, 0};
+    Improvement<S> next{transposed(kt), {A, product(quotient(B, curvature), bt), Q}, {}, 0, 0};
     auto& [closed, reach, residual] = next.remainder;
     closed -= product(B, next.K);
-    S terms = largest(Q);
+    Dense<S> terms = Q.cwiseAbs();
     const auto add = [&](S factor, const Dense<S>& term) {
-      for (Index i = 0; i < term.size(); ++i) residual(i) += factor * term(i);
-      terms += largest(term);
+      for (Index i = 0; i < term.size(); ++i) {
+        residual(i) += factor * term(i);
+        terms(i) += abs(term(i));
+      }
     };
     add(1, product(product(kt, R), next.K));
     add(-2, product(N, next.K));
@@ -93,7 +113,8 @@ struct LinearQuadratic {
     }
     symmetrise(residual);
     symmetrise(reach);
-    next.error = terms == 0 ? 0 : std::isinf(terms) ? terms : largest(residual) / terms;
+    next.error = relative_size(residual, terms, 1e-6);
+    next.fine_error = relative_size(residual, terms, 1e-40);
     return next;
   }
 

@@ -18,6 +18,7 @@ struct Candidate {
 /// Doubling on the equation that `guess` leaves, and again on what each result leaves while that gains accuracy.
 template <Real S>
 [[nodiscard]] std::optional<Candidate<S>> solve_from(const LinearQuadratic<S>& problem, Dense<S> guess) {
+  constexpr auto tolerance = static_cast<S>(1e-13);
   std::optional<Candidate<S>> best;
   StandardForm<S> remainder = problem.improve(guess).remainder;
   for (int pass = 0; pass < 8; ++pass) {
@@ -27,8 +28,8 @@ template <Real S>
     if (!correction) break;
     guess += correction->X;
     Improvement<S> next = problem.improve(guess);
-    if (best && !(next.error < best->last.error)) break;
-    const bool accurate = next.error < static_cast<S>(1e-13);
+    if (best && !(next.error < max(best->last.error, tolerance))) break;
+    const bool accurate = (pass < 2 ? next.fine_error : next.error) < tolerance;
     if (!accurate) remainder = next.remainder;
     const bool routine = pass == 0 && accurate && correction->doublings <= 24 && reach * largest(guess) < 1e8;
     best = {guess, std::move(next), routine};

@@ -56,3 +56,10 @@ TEST_CASE("definiteness does not depend on units") {
   CHECK(fails_with(check(Eigen::Matrix2d{{1e12, 2}, {2, 1e-12}}, Definiteness::semidefinite), "not positive"));
   CHECK(fails_with(check(Eigen::Matrix2d{{1, 0.5}, {0, 1}}, Definiteness::definite), "not symmetric"));
 }
+
+TEST_CASE("a segment of a vector is a vector") {
+  const Eigen::Vector3d whole(1, 2, 3);
+  STATIC_REQUIRE(MatrixLike<decltype(whole.head(2))>);
+  STATIC_REQUIRE_FALSE(MatrixLike<decltype(whole.array())>);
+  CHECK(Values<2>(whole.tail<2>()).vector == Eigen::Vector2d(2, 3));
+}

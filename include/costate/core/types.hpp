@@ -41,7 +41,7 @@ concept Operand = Plain<T> || Active<T>;
 /// An Eigen matrix or vector, or an expression for one.
 template <class T>
 concept MatrixLike =
-    std::derived_from<T, Eigen::MatrixBase<T>> || std::derived_from<T, Eigen::MatrixBase<typename T::PlainObject>>;
+    std::derived_from<T, Eigen::MatrixBase<std::remove_cvref_t<decltype(std::declval<T&>().derived())>>>;
 
 /// An Eigen expression for a column of `Size` entries.
 template <class T, int Size>

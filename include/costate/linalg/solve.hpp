@@ -29,6 +29,16 @@ class SymmetricFactor {
     return positive;
   }
 
+  /// The upper triangular R with Rᵀ R = M.
+  [[nodiscard]] Matrix<T, Size, Size> root() const {
+    Matrix<T, Size, Size> upper = Matrix<T, Size, Size>::Zero();
+    for (int j = 0; j < Size; ++j) {
+      upper(j, j) = sqrt(lower_(j, j));
+      for (int i = j + 1; i < Size; ++i) upper(j, i) = upper(j, j) * lower_(i, j);
+    }
+    return upper;
+  }
+
   /// M⁻¹ B.
   template <int Columns, int Layout>
   [[nodiscard]] Matrix<T, Size, Columns, Layout> solve(Matrix<T, Size, Columns, Layout> b) const {

@@ -98,9 +98,9 @@ void multiply_tiles(const Dense<S>& a, const Dense<S>& b, Dense<S>& c) {
   }
 }
 
+/// c = a b, where c already has the right size.
 template <Real S>
-[[nodiscard, gnu::noinline]] Dense<S> product(const Dense<S>& a, const Dense<S>& b) {
-  Dense<S> c(a.rows(), b.cols());
+[[gnu::noinline]] void multiply_into(const Dense<S>& a, const Dense<S>& b, Dense<S>& c) {
   if (c.cols() < 4) {
     multiply_tiles<Single<S>, 1>(a, b, c);
   } else if (c.rows() < Lanes<S>::width) {
@@ -108,6 +108,12 @@ template <Real S>
   } else {
     multiply_tiles<Lanes<S>, 4>(a, b, c);
   }
+}
+
+template <Real S>
+[[nodiscard, gnu::noinline]] Dense<S> product(const Dense<S>& a, const Dense<S>& b) {
+  Dense<S> c(a.rows(), b.cols());
+  multiply_into(a, b, c);
   return c;
 }
 

@@ -98,7 +98,7 @@ class OpenLoopSolver {
   double follow(const C& controller) {
     std::vector<PlanOf<P>> paths(plans_.size());
     for (std::size_t i = 0; i < paths.size(); ++i) {
-      auto run = simulate(problem_, controller, scenarios_[i]);
+      auto run = simulate(problem_, shared(controller), scenarios_[i]);
       paths[i] = run ? PlanOf<P>{.states = std::move(run.states), .controls = std::move(run.controls)}
                      : holding(scenarios_[i].start);
     }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include <costate/system/context.hpp>
 
 namespace costate {
@@ -9,6 +11,17 @@ namespace costate {
 template <class C, int States, int References = 0>
 concept Controller =
     std::copy_constructible<C> && CallableWithContext<C, Context<double, References>, Vector<double, States>>;
+
+/// A controller to hand to many rollouts: a reference to it if it is large and says that it keeps no state, with
+/// `static constexpr bool stateless = true`, and otherwise a copy.
+template <Object C>
+[[nodiscard]] auto shared(const C& controller) {
+  if constexpr (requires { requires C::stateless; }) {
+    return std::cref(controller);
+  } else {
+    return controller;
+  }
+}
 
 /// The control that any controller asks for.
 template <int Controls, Object C, int States, int References>

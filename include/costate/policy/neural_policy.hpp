@@ -21,6 +21,7 @@ struct NeuralPolicy {
   using ModelType = Model;
   using FeatureMap = Features;
   static constexpr int states = States, controls = Model::outputs, reference_size = References;
+  static constexpr bool stateless = true;
 
   /// The control, in the precision of `x`. If an input is not finite, it is `fallback`.
   template <VectorOfSize<States> V, Real U>
@@ -113,6 +114,14 @@ struct NeuralPolicy {
   {
     model.layer(0).leftCols(Model::inputs) =
         -(output.unit.cwiseInverse().asDiagonal() * k.template cast<Scalar>() * input.unit.asDiagonal());
+  }
+
+  /// Copies all that training changes. Unlike assignment, this works when the feature map is a capturing lambda.
+  void take_parameters(const NeuralPolicy& other) {
+    model = other.model;
+    input = other.input;
+    output = other.output;
+    anchor = other.anchor;
   }
 
   Features features;

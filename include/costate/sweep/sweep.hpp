@@ -12,6 +12,7 @@ namespace costate {
 /// Departures from the exact gradient that keep training stable. The defaults make none.
 template <int States>
 struct Tempering {
+  double cost_unit = 1;             ///< J is divided by this, and the limits are multiples of it
   double cost_limit = infinity;     ///< a trajectory that costs more is scaled down to this cost
   double costate_limit = infinity;  ///< each λ[k] is scaled down until |state_unit ∘ λ| is at most this
   Vector<double, States> state_unit = Vector<double, States>::Ones();
@@ -81,10 +82,12 @@ class Sweep {
   /// The cost, leaving the gradient of its mean in `gradient()`, and each layer's moments in `moments()` if asked.
   template <ScenarioSource<typename P::ScenarioType> Source>
   BatchCost cost_and_gradient(const Policy& policy, Index count, const Source& source,
-                              const Tempering<P::states>& tempering = {}, bool with_moments = false) {
+                              const Tempering<P::states>& tempering = {}, bool with_moments = false,
+                              std::span<double> each = {}) {
     return run({.policy = policy,
                 .count = count,
                 .source = std::cref(source),
+                .each = each,
                 .tempering = &tempering,
                 .with_moments = with_moments});
   }
@@ -206,7 +209,7 @@ class Sweep {
     }
     const L weight = L::generate([&](int lane) {
       if (lane >= used || costs[lane] == infinity) return 0.0;
-      return costs[lane] > tempering.cost_limit ? tempering.cost_limit / costs[lane] : 1.0;
+      return min(1 / tempering.cost_unit, tempering.cost_limit / abs(costs[lane]));
     });
     const Vector<S, P::states> unit = (tempering.state_unit / tempering.costate_limit).template cast<S>();
     worker.rollout.backward(worker.law, weight, [&](int /*k*/, State<P, L>& costate) {

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <costate/autodiff/functions.hpp>
+#include <costate/core/values.hpp>
+#include <costate/policy/limits.hpp>
+#include <costate/system/context.hpp>
+
+namespace costate {
+
+/// Evenly spaced points in a box. An angle's axis is a full turn from `low`, and its ends join.
+template <int States>
+struct Grid {
+  [[nodiscard]] Index size() const { return points.template cast<Index>().prod(); }
+
+  [[nodiscard]] double spacing(int axis) const {
+    return periodic[axis] ? 2 * pi / points[axis] : (high[axis] - low[axis]) / (points[axis] - 1);
+  }
+
+  /// Nodes are numbered with the first state changing fastest.
+  [[nodiscard]] Vector<double, States> node(Index number) const {
+    return make_vector<States>([&](int axis) {
+      return low[axis] +
+             spacing(axis) * static_cast<double>(std::exchange(number, number / points[axis]) % points[axis]);
+    });
+  }
+
+  /// The cell round each lane's state, for multilinear interpolation.
+  template <LaneNumber L>
+  class Cell {
+   public:
+    Cell(const Grid& grid, const Vector<L, States>& x) {
+      double stride = 1;
+      for (int axis = 0; axis < States; ++axis) {
+        const int count = grid.points[axis];
+        L position = (x[axis] - grid.low[axis]) * (1 / grid.spacing(axis));
+        if (grid.periodic[axis]) position -= count * floor(position * (1.0 / count));
+        position = select(abs(position) < infinity, position, 0);
+        const L below = clamp(floor(position), 0, grid.periodic[axis] ? count - 1 : count - 2);
+        fraction_[axis] = position - below;
+        first_ += stride * below;
+        strides_[axis] = select(below == count - 1, -stride * below, stride);
+        stride *= count;
+      }
+    }
+
+    /// Interpolates `table[node]`. Outside the box it takes the nearest value, or with `rising` the larger of that
+    /// and a straight extension, so that leaving never looks cheaper than staying at the edge.
+    template <Real S>
+    [[nodiscard]] L read(const S* table, bool rising = false) const {
+      return along<States - 1>(table, first_, rising);
+    }
+
+   private:
+    template <int Axis, Real S>
+    [[nodiscard]] L along(const S* table, const L& node, bool rising) const {
+      if constexpr (Axis < 0) {
+        return L::generate([&](int lane) { return table[static_cast<Index>(node[lane])]; });
+      } else {
+        const L near = along<Axis - 1>(table, node, rising);
+        const L rise = along<Axis - 1>(table, node + strides_[Axis], rising) - near;
+        const L inside = clamp(fraction_[Axis], 0, 1) * rise;
+        return near + (rising ? max(inside, fraction_[Axis] * rise) : inside);
+      }
+    }
+
+    L first_ = 0;
+    Vector<L, States> fraction_, strides_;
+  };
+
+  Vector<double, States> low, high;
+  Vector<int, States> points;
+  Vector<bool, States> periodic;
+};
+
+/// The result of dynamic programming: a table of controls for each step, or one for all. A call never allocates.
+template <int States, int Controls>
+struct GridPolicy {
+  static constexpr int states = States, controls = Controls;
+  static constexpr bool stateless = true;
+
+  /// The control at a step. Past the horizon, or with no step given, it is step 0's, which looks furthest ahead.
+  /// If the state is not finite, it is the control nearest zero.
+  Vector<double, Controls> operator()(const Values<States>& x, int step = 0) const {
+    if (!x.vector.allFinite()) return limits.clamp(Vector<double, Controls>::Zero().eval());
+    const typename Grid<States>::template Cell<Single<double>> cell(grid, convert<Single<double>>(x.vector));
+    const Index first = step > 0 && Index{step} * Controls < table.cols() ? step * Controls : 0;
+    return limits.clamp(make_vector<Controls>([&](int i) { return cell.read(&table(0, first + i)).raw; }));
+  }
+  Vector<double, Controls> operator()(const Values<States>& x, const Context<double>& at) const {
+    return (*this)(x, at.step);
+  }
+
+  /// The grid's estimate of the least J from `x`.
+  [[nodiscard]] double cost_to_go(const Values<States>& x) const {
+    using Cell = typename Grid<States>::template Cell<Single<double>>;
+    return x.vector.allFinite() ? Cell(grid, convert<Single<double>>(x.vector)).read(value.data(), true).raw
+                                : not_a_number;
+  }
+
+  Grid<States> grid;
+  Limits<double, Controls> limits;
+  Eigen::MatrixXf table;  ///< a row a node, and a column for each control of each step
+  Eigen::VectorXd value;  ///< the cost to go at each node, at step 0
+};
+
+}  // namespace costate

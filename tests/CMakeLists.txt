@@ -1,9 +1,11 @@
 costate_provide_catch2()
+costate_provide_json()
 find_package(Threads REQUIRED)
 
 add_library(costate_test_support OBJECT support/main.cpp support/allocations.cpp)
 target_include_directories(costate_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/benchmarks)
-target_link_libraries(costate_test_support PUBLIC costate_development Catch2::Catch2 Threads::Threads)
+target_link_libraries(costate_test_support PUBLIC costate_development Catch2::Catch2 Threads::Threads
+                                                  nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 # Eigen's own checks stay on in every build type; one of them is the guard against its allocations.
 target_compile_options(costate_test_support PUBLIC -O1 -UNDEBUG)
 target_compile_definitions(costate_test_support PUBLIC EIGEN_RUNTIME_NO_MALLOC)

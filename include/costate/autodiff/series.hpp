@@ -11,7 +11,7 @@
 namespace costate::detail {
 
 /// Σ coefficients[i] xⁱ.
-template <LaneNumber L, std::size_t Count>
+template <Active L, std::size_t Count>
 [[nodiscard, gnu::always_inline]] inline L polynomial(const L& x, const std::array<double, Count>& coefficients) {
   L sum = coefficients[Count - 1];
 #pragma GCC unroll 32
@@ -74,16 +74,17 @@ inline constexpr auto lambert_series = [] {
   return terms;
 }();
 
-/// The fraction at x/2 or x/4, doubled back by tanh 2y = 2pq / (p² + q²). Where the fraction loses accuracy, tanh is
-/// so flat that the loss does not show.
-template <LaneNumber L>
-[[nodiscard, gnu::always_inline]] inline L hyperbolic_tangent(const L& argument) {
+/// Beyond this, tanh rounds to 1.
+template <Real S>
+inline constexpr S tanh_limit = std::same_as<S, float> ? 9 : 20;
+
+/// tanh within its limit: the fraction at x/2 or x/4, doubled back by tanh 2y = 2pq / (p² + q²). Where the fraction
+/// loses accuracy, tanh is so flat that the loss does not show.
+template <Active L>
+[[nodiscard, gnu::always_inline]] inline L tanh_fraction(const L& x) {
   constexpr bool in_float = std::same_as<typename L::Scalar, float>;
   constexpr std::size_t depth = in_float ? 6 : 9;
   constexpr int divisor = in_float ? 2 : 4;
-  const L limit = in_float ? 9 : 20;
-  // pmin and pmax return their first operand if it is NaN.
-  const L x = L::wrap(packet::pmax(packet::pmin(argument.raw, limit.raw), (-limit).raw));
   const L squared = x * x;
   L p = x * polynomial(squared, lambert_series<depth, divisor, 1>);
   L q = polynomial(squared, lambert_series<depth, divisor, 0>);
@@ -94,6 +95,13 @@ template <LaneNumber L>
     p = doubled;
   }
   return p / q;
+}
+
+template <LaneNumber L>
+[[nodiscard, gnu::always_inline]] inline L hyperbolic_tangent(const L& argument) {
+  const L limit = tanh_limit<typename L::Scalar>;
+  // pmin and pmax return their first operand if it is NaN.
+  return tanh_fraction(L::wrap(packet::pmax(packet::pmin(argument.raw, limit.raw), (-limit).raw)));
 }
 
 /// (-1)ⁱ / (2i + 1): the series in t² of atan t / t.

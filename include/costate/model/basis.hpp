@@ -32,6 +32,11 @@ class FeatureBasis {
     return values_of(function_, x) - at_origin_.template cast<S>();
   }
 
+  template <Active T>
+  Vector<T, size> operator()(const Vector<T, Inputs>& x) const {
+    return detail::as_vector<T>(function_(x)) - at_origin_;
+  }
+
   template <Real S>
   [[nodiscard]] Matrix<S, size, Inputs> jacobian(const Vector<S, Inputs>& x) const {
     return costate::jacobian(function_, x);

@@ -11,6 +11,8 @@ TEST_CASE("a status joins its parts, and cuts what does not fit") {
   CHECK(Status(Code::not_finite, Eigen::VectorXd::Ones(1000)).message().size() < 400);
   CHECK(require(false, "rate", -1.0, "positive").message() == "rate is -1, but must be positive");
   CHECK(Result<int>(Status(Code::no_solution, "none")).status().code() == Code::no_solution);
+  const auto unassignable = [value = 3] { return value; };
+  CHECK((*Result(unassignable))() == 3);
 }
 
 TEST_CASE("the generator is SplitMix64") {

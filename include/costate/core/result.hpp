@@ -82,7 +82,7 @@ class [[nodiscard]] Status {
 };
 
 /// A value, or the reason that there is none. Reading the value of a failure prints the reason and aborts.
-template <std::movable T>
+template <std::move_constructible T>
 class [[nodiscard]] Result {
  public:
   Result(T value) : value_(std::move(value)) {}        // NOLINT(google-explicit-constructor)

@@ -30,3 +30,12 @@ foreach(source ${suites})
     endif()
   endforeach()
 endforeach()
+
+# liquid-dsp is the yardstick for LMS and RLS. Without it, those cases report no peer.
+find_library(COSTATE_LIQUID_LIBRARY liquid)
+find_path(COSTATE_LIQUID_INCLUDE_DIR liquid/liquid.h)
+if(COSTATE_LIQUID_LIBRARY AND COSTATE_LIQUID_INCLUDE_DIR)
+  target_include_directories(bench_estimate SYSTEM PRIVATE ${COSTATE_LIQUID_INCLUDE_DIR})
+  target_link_libraries(bench_estimate PRIVATE ${COSTATE_LIQUID_LIBRARY})
+  target_compile_definitions(bench_estimate PRIVATE COSTATE_HAS_LIQUID)
+endif()

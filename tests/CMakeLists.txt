@@ -1,3 +1,6 @@
+set(COSTATE_TEST_FILTER "." CACHE STRING "Build only the test files whose FOLDER/NAME matches this regular expression")
+set(COSTATE_TEST_OPTIMISATION -O1 CACHE STRING "The optimisation flag for the tests")
+
 costate_provide_catch2()
 costate_provide_json()
 find_package(Threads REQUIRED)
@@ -7,11 +10,13 @@ target_include_directories(costate_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DI
 target_link_libraries(costate_test_support PUBLIC costate_development Catch2::Catch2 Threads::Threads
                                                   nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 # Eigen's own checks stay on in every build type; one of them is the guard against its allocations.
-target_compile_options(costate_test_support PUBLIC -O1 -UNDEBUG)
+target_compile_options(costate_test_support PUBLIC ${COSTATE_TEST_OPTIMISATION} -UNDEBUG)
 target_compile_definitions(costate_test_support PUBLIC EIGEN_RUNTIME_NO_MALLOC)
+set_source_files_properties(support/main.cpp PROPERTIES COMPILE_OPTIONS -O0) # Catch2's runner, in half the time
 
 # One program for each folder of tests, named after the folder of headers that it covers.
 file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
+list(FILTER test_sources INCLUDE REGEX "${COSTATE_TEST_FILTER}")
 foreach(source ${test_sources})
   cmake_path(GET source PARENT_PATH folder)
   if(NOT TARGET test_${folder})

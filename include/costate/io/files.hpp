@@ -3,6 +3,7 @@
 #include <memory>
 
 #include <costate/io/hinf_fields.hpp>
+#include <costate/io/identify_fields.hpp>
 #include <costate/io/irl_fields.hpp>
 #include <costate/io/ndo_fields.hpp>
 #include <costate/io/policy_fields.hpp>

@@ -11,13 +11,12 @@
 
 namespace costate::irl::detail {
 
-/// Gives y: `point(sample)` holds the `level` and whatever else `integrate` needs to add one interval to the integral.
+/// Gives y: `point(sample)` holds the `level`, and whatever else `increment` needs to integrate over one interval.
 template <class T>
-concept Terms = requires(const T& terms, Vector<typename T::Scalar, T::columns>& integral,
-                         const typename T::SampleType& sample, const typename T::Point& point) {
+concept Terms = requires(const T& terms, const typename T::SampleType& sample, const typename T::Point& point) {
   { terms.point(sample) } -> std::same_as<typename T::Point>;
   point.level;
-  terms.integrate(integral, point, point, sample, sample);
+  { terms.increment(point, point, sample, sample) } -> std::same_as<Vector<typename T::Scalar, T::columns>>;
   { terms.weight(sample.x) } -> std::same_as<typename T::Scalar>;  // how much a sample there counts
 };
 
@@ -32,7 +31,7 @@ struct Layout {
     const Index run_length = samples / max(runs, 1);
     if (samples < 8 * unknowns || run_length < 8) return {};
     const Index longest = min(samples / max(500, 16 * unknowns), run_length / 8);
-    return {2 * static_cast<int>(clamp(longest / 2, 1, 16))};
+    return {2 * static_cast<int>(clamp(longest / 2, 1, 32))};
   }
 };
 
@@ -51,15 +50,13 @@ template <Terms T>
 class BlockAverager {
  public:
   using S = typename T::Scalar;
+  using Row = Vector<S, T::columns>;
   using BlockType = Block<S, T::columns>;
 
   explicit BlockAverager(const Layout& layout) : layout_(layout) {}
 
-  /// Takes a sample, and says whether it completed `block()`.
-  bool add(const T& terms, const typename T::SampleType& sample) {
-    const typename T::Point& before = points_[side_];
-    side_ = 1 - side_;
-    const typename T::Point& point = points_[side_] = terms.point(sample);
+  /// Takes a sample with its point and the increment that leads to it, and says whether that completed `block()`.
+  bool add(const T& terms, const typename T::SampleType& sample, const typename T::Point& point, const Row& increment) {
     const bool starts = sample.elapsed == 0 || length_ == 0;
     if (starts || blocks_ == layout_.segment) {
       // A run's first blocks are short, since its fast modes show nowhere else.
@@ -67,21 +64,21 @@ class BlockAverager {
       integral_.setZero();
       blocks_ = count_ = 0;
     } else {
-      terms.integrate(integral_, before, point, last_, sample);
+      integral_ += increment;
     }
-    last_ = sample;
     if (count_ == 0) {
-      sums_.setZero();
+      sums_ = {};
       weight_ = terms.weight(sample.x);
     }
-    auto sum = sums_.col(count_ % 2);
-    sum += integral_;
-    sum.template head<decltype(point.level)::RowsAtCompileTime>() += point.level;
+    Sum& sum = sums_.data()[count_ % 2];
+    sum.integral += integral_;
+    sum.level += point.level;
     if (++count_ < length_) return false;
 
+    for (Sum& each : sums_) each.integral.template head<Level::RowsAtCompileTime>() += each.level;
     const S share = 1 / static_cast<S>(count_);
-    block_.mean = share * (sums_.col(0) + sums_.col(1));
-    block_.contrast = (count_ > 1 ? share : 0) * (sums_.col(0) - sums_.col(1));
+    block_.mean = share * (sums_[0].integral + sums_[1].integral);
+    block_.contrast = (count_ > 1 ? share : 0) * (sums_[0].integral - sums_[1].integral);
     block_.weight = weight_ * static_cast<S>(count_);
     block_.opens = blocks_++ == 0;
     count_ = 0;
@@ -95,14 +92,18 @@ class BlockAverager {
   void cut() { length_ = 0; }
 
  private:
+  using Level = decltype(T::Point::level);
+  struct Sum {
+    Row integral = Row::Zero();
+    Level level = Level::Zero();
+  };
+
   Layout layout_;
-  std::array<typename T::Point, 2> points_{};
-  typename T::SampleType last_;
-  Vector<S, T::columns> integral_;
-  Matrix<S, T::columns, 2> sums_;  // of the even and of the odd samples
-  BlockType block_;
+  Row integral_ = Row::Zero();
+  std::array<Sum, 2> sums_;  // of the even and of the odd samples
+  BlockType block_{Row::Zero(), Row::Zero(), 0, true};
   S weight_ = 1;
-  std::size_t side_ = 0;
+
   int length_ = 0, count_ = 0, blocks_ = 0;
 };
 
@@ -118,13 +119,28 @@ class BlockSink {
 };
 
 template <Terms T>
-[[gnu::noinline]] void feed_blocks(std::span<const typename T::SampleType> samples, const T& terms,
-                                   const Layout& layout, BlockSink<typename T::Scalar>& sink) {
+[[gnu::noinline, gnu::flatten]] void feed_blocks(std::span<const typename T::SampleType> samples, const T& terms,
+                                                 const Layout& layout, BlockSink<typename T::Scalar>& sink) {
   BlockAverager<T> averager(layout);
   const auto& block = averager.block();
-  for (const auto& sample : samples) {
-    if (!averager.add(terms, sample)) continue;
-    sink.take({block.mean.data(), T::columns}, {block.contrast.data(), T::columns}, block.weight, block.opens);
+  // Each stage works through a few samples before the next reads its results, since a vector load stalls on entries
+  // that have only just been stored one by one.
+  constexpr std::size_t chunk = 8;
+  std::array<typename T::Point, 2 * chunk> points;
+  std::array<typename BlockAverager<T>::Row, chunk> increments;
+  for (std::size_t first = 0; first < samples.size(); first += chunk) {
+    const std::size_t end = min(first + chunk, samples.size());
+    const auto point = [&](std::size_t k) -> auto& { return points[k % (2 * chunk)]; };
+    for (std::size_t k = first; k < end; ++k) new (&point(k)) typename T::Point(terms.point(samples[k]));
+    for (std::size_t k = first; k < end; ++k) {
+      const std::size_t before = max(k, std::size_t{1}) - 1;
+      new (&increments[k - first])
+          typename BlockAverager<T>::Row(terms.increment(point(before), point(k), samples[before], samples[k]));
+    }
+    for (std::size_t k = first; k < end; ++k) {
+      if (!averager.add(terms, samples[k], point(k), increments[k - first])) continue;
+      sink.take({block.mean.data(), T::columns}, {block.contrast.data(), T::columns}, block.weight, block.opens);
+    }
   }
 }
 

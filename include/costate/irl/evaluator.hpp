@@ -13,13 +13,18 @@ struct Quality {
   double residual = infinity;     ///< of the equations, against the cost that they explain
   double misfit = infinity;       ///< the part of the residual that is not sensor noise: a poor basis, as a rule
 
-  /// Whether the equations hold so closely that they prove V a Lyapunov function on the data.
-  [[nodiscard]] bool exact() const { return residual < 1e-4; }
   /// Whether the basis holds V well enough for the theory of policy iteration to apply.
   [[nodiscard]] bool basis_fits() const { return misfit < 0.02; }
 };
 
 namespace detail {
+
+/// What a critic is for, which sets how strict its gates are.
+enum class Use : std::uint8_t {
+  policy,          ///< its policy may reach the plant
+  comparison,      ///< it may be five times less certain
+  stepping_stone,  ///< and it need be positive only near the goal, which keeps the iteration on the stabilising root
+};
 
 /// Evaluates policies on recorded data, and holds the gates that a critic and its policy must pass.
 /// With g known, only the constructor allocates.
@@ -77,9 +82,8 @@ class Evaluator {
                   "; add runs from other starts, or a probing signal");
   }
 
-  /// Fits the critic of a policy. `allowance` scales the gate on uncertainty. A critic that is well determined and not
-  /// positive definite gives `Code::no_solution`.
-  Status evaluate(const Evidence& on, const Policy& policy, S discount, Fit& fit, double allowance = 1) {
+  /// Fits the critic of a policy. One that is well determined and not positive definite gives `Code::no_solution`.
+  Status evaluate(const Evidence& on, const Policy& policy, S discount, Fit& fit, Use use) {
     equations_.fill(regression_, on.data, on.first, policy, discount);
     if (Status status = regression_.solve(options_.compensate_noise); !status) return status;
     fit.critic = regression_.solution().template head<size>();
@@ -90,26 +94,36 @@ class Evaluator {
                    static_cast<double>(regression_.misfit())};
     if (!options_.guarded) return {};
     if (regression_.surplus() < 2) return Status(Code::insufficient_data, "there are too few samples to check the fit");
-    return first_failure({require_certain(fit.quality, allowance), require_positive_critic(fit.critic)});
+    return require_sound(fit, use);
   }
 
-  Status require_certain(const Quality& quality, double allowance = 1) const {
-    if (!options_.guarded || quality.uncertainty <= allowance * options_.max_uncertainty) return {};
-    return Status(Code::insufficient_data, "too little excitation for the noise and the basis: the uncertainty is ",
-                  quality.uncertainty, ", but must be at most ", options_.max_uncertainty);
-  }
-
-  /// Where Q is only semidefinite V may be too, and its estimate then dips a little below zero.
-  Status require_positive_critic(const Weights& weights) {
-    const S slack = definite_ ? 0 : norm_(weights) / 1000;
-    if (is_positive(Critic<S, typename P::BasisType>{setup_.basis, weights}, setup_.region, slack)) return {};
+  /// The gates on a critic.
+  Status require_sound(const Fit& fit, Use use) {
+    if (!options_.guarded) return {};
+    if (!(fit.quality.uncertainty <= (use == Use::policy ? 1 : 5) * options_.max_uncertainty)) {
+      return Status(Code::insufficient_data, "too little excitation for the noise and the basis: the uncertainty is ",
+                    fit.quality.uncertainty, ", but must be at most ", options_.max_uncertainty);
+    }
+    const Critic<S, typename P::BasisType> critic{setup_.basis, fit.critic};
+    const S dip = slack(fit.critic);
+    if (SymmetricFactor<double, n>(curvature_at_goal(critic, setup_.reach(), dip)).positive_definite() &&
+        (use == Use::stepping_stone || is_positive_on(critic, setup_.region, dip))) {
+      return {};
+    }
     return Status(
         Code::no_solution,
         "the policy does not stabilise the plant, or the basis is too poor: its critic is not positive definite");
   }
 
-  /// A discounted optimum can be unstable however well it fits.
-  [[nodiscard]] bool needs_local_model(const Quality& quality) const { return !quality.exact() || setup_.discount > 0; }
+  /// Whether V is a Lyapunov function for the next policy: the equations hold all but exactly, and V goes on rising
+  /// well beyond the region. Under a discount it never is.
+  [[nodiscard]] bool proves_stability(const Fit& fit) const {
+    const Critic<S, typename P::BasisType> critic{setup_.basis, fit.critic};
+    bool proven = fit.quality.residual < 1e-3 && setup_.discount == 0;
+    for_points_in<S>(setup_.region, 64 + 4 * size,
+                     [&](const Vector<S, n>& x) { proven = proven && critic(2 * x) > critic(x * S{1.5F}); });
+    return proven;
+  }
 
   Status fit_local_model(const Data& data) { return local_.fit(data); }
 
@@ -129,8 +143,7 @@ class Evaluator {
 
   /// The spectral radius of (∂u/∂x) g in 1/s, at its largest over the region. With g unknown it is that at the goal,
   /// where u = -½R⁻¹Bᵀ∇V gives B away.
-  [[nodiscard]] double loop_rate(const First& first, const Policy& policy,
-                                 [[maybe_unused]] const Weights& critic) const {
+  [[nodiscard]] double loop_rate(const First& first, const Policy& policy, [[maybe_unused]] const Weights& critic) {
     Matrix<double, m, m> loop;
     double largest = -infinity;
     if constexpr (P::input_known) {
@@ -143,11 +156,7 @@ class Evaluator {
       for_points_in<S>(setup_.region, 32, visit);
     } else {
       const Critic<S, typename P::BasisType> value{setup_.basis, critic};
-      Matrix<double, n, n> curvature =
-          slope_at_origin<S>([&](const Vector<S, n>& x) { return value.gradient(x); }, setup_.reach());
-      if (!definite_)
-        curvature.diagonal() +=
-            setup_.reach().cwiseAbs2().cwiseInverse() * (1e-3 * curvature.diagonal().dot(setup_.reach().cwiseAbs2()));
+      const Matrix<double, n, n> curvature = curvature_at_goal(value, setup_.reach(), slack(critic));
       const Matrix<double, m, n> k = slope(first, policy);
       const Matrix<double, n, m> pulled = k.transpose().lazyProduct(Matrix<double, m, m>(setup_.cost.control_weight()));
       loop = 2 * k.lazyProduct(solve_positive_definite(curvature, pulled));
@@ -175,6 +184,9 @@ class Evaluator {
   [[nodiscard]] const auto& local_model() const { return local_; }
 
  private:
+  /// Where Q is only semidefinite V may be too, and its estimate then dips this far below zero.
+  [[nodiscard]] S slack(const Weights& critic) { return definite_ ? 0 : norm_(critic) / 1000; }
+
   P setup_;
   Options options_;
   Equations equations_;

@@ -38,20 +38,22 @@ struct PolicyTerms {
   }
 
   /// The trapezoid rule. A measured cost replaces all of it but the difference between μ and u.
-  void integrate(Vector<S, columns>& integral, const Point& a, const Point& b, const SampleType& start,
-                 const SampleType& end) const {
+  [[nodiscard]] Vector<S, columns> increment(const Point& a, const Point& b, const SampleType& start,
+                                             const SampleType& end) const {
     const S half = end.elapsed / 2;
     const Control& closing = closing_control(start, end, options.held_control);
-    integral.template head<size>() -= a.slope.lazyProduct(Control(half * (start.u - a.asked))) +
-                                      b.slope.lazyProduct(Control(half * (closing - b.asked))) +
-                                      (half * discount) * (a.level + b.level);
+    Vector<S, columns> step;
+    step.template head<size>() = a.slope.lazyProduct(Control(half * (a.asked - start.u))) +
+                                 b.slope.lazyProduct(Control(half * (b.asked - closing))) -
+                                 (half * discount) * (a.level + b.level);
     const bool measured = !std::isnan(end.cost);
     const bool corrected = options.rows == Rows::corrected;
     S cost = measured ? end.cost : half * (a.state_cost + b.state_cost);
     if (measured == corrected) {
       cost += (measured ? -half : half) * (effort_of(setup, start.u) + effort_of(setup, closing));
     }
-    integral[size] -= cost + half * (a.effort + b.effort);
+    step[size] = -cost - half * (a.effort + b.effort);
+    return step;
   }
 
   [[nodiscard]] S weight(const Vector<S, P::states>& x) const { return distance_weight(x, convert<S>(setup.reach())); }

@@ -60,13 +60,15 @@ template <SetupType P>
 /// The gates on the final policy.
 template <Real S, SetupType P>
 Status vet(Evaluator<S, P>& evaluator, const typename Evaluator<S, P>::Evidence& on,
-           const typename Evaluator<S, P>::Fit& fit, const std::optional<typename Evaluator<S, P>::Policy>& first) {
+           const typename Evaluator<S, P>::Fit& fit, const typename Evaluator<S, P>::Policy* rival) {
   const double gain = on.data.period() * evaluator.loop_rate(on.first, fit.next, fit.critic);
   if (Status status = evaluator.require_slow_loop(gain, evaluator.options().max_loop_gain); !status) return status;
-  if (!evaluator.needs_local_model(fit.quality)) return {};
-  if (Status status = evaluator.fit_local_model(on.data); !status) return status;
+  if (evaluator.proves_stability(fit)) return {};
+  Rehearsal<S, P> rehearsal(evaluator);
+  if (Status status = first_failure({evaluator.fit_local_model(on.data), rehearsal.fit(on.data)}); !status)
+    return status;
   if (Status status = evaluator.require_stable_goal(on.first, fit.next, fit.quality); !status) return status;
-  return fit.quality.exact() ? Status() : Rehearsal<S, P>(evaluator, on).judge(fit, first);
+  return rehearsal.judge({evaluator, on.first, fit.critic, fit.next, rival});
 }
 
 template <Real S, SetupType P>
@@ -86,7 +88,7 @@ Result<Summary<S, P>> learn(Evaluator<S, P>& evaluator, const typename Evaluator
 
   const auto& fit = iteration.fit();
   if (options.guarded) {
-    const auto rival = iteration.first_policy_stabilises() ? std::optional(first) : std::nullopt;
+    const auto* rival = iteration.first_policy_stabilises() ? &first : nullptr;
     if (Status status = vet(evaluator, on, fit, rival); !status) return status;
   }
   Summary<S, P> summary{evaluator.equations().actor(fit.next.weights),
@@ -134,7 +136,7 @@ Result<Evaluation<S, typename P::BasisType>> evaluate_policy(const P& setup,
   const auto named = detail::ControllerRef<S, P::states, P::controls>::to(policy);
   typename detail::Evaluator<S, P>::Fit fit;
   const Status status = evaluator->evaluate({recording, named}, evaluator->equations().name_of(named),
-                                            static_cast<S>(setup.discount), fit);
+                                            static_cast<S>(setup.discount), fit, detail::Use::policy);
   if (!status) return status;
   return Evaluation<S, typename P::BasisType>{{setup.basis, fit.critic}, fit.quality};
 }

@@ -39,10 +39,12 @@ class Motion {
       return {sample.x, Monomials()(Vector<S, n>(sample.x.cwiseQuotient(reach))), known_input(input, sample.x)};
     }
 
-    void integrate(Vector<S, columns>& integral, const Point& a, const Point& b, const SampleType& start,
-                   const SampleType& end) const {
-      add(integral, a, start.u, end.elapsed / 2);
-      add(integral, b, closing_control(start, end, held_control), end.elapsed / 2);
+    [[nodiscard]] Vector<S, columns> increment(const Point& a, const Point& b, const SampleType& start,
+                                               const SampleType& end) const {
+      Vector<S, columns> step = Vector<S, columns>::Zero();
+      add(step, a, start.u, end.elapsed / 2);
+      add(step, b, closing_control(start, end, held_control), end.elapsed / 2);
+      return step;
     }
 
     static void add(Vector<S, columns>& sum, const Point& at, const Vector<S, m>& u, S seconds) {
@@ -87,7 +89,7 @@ class Motion {
     for (int i = 0; i < n; ++i) {
       S best = std::numeric_limits<S>::infinity();
       for (Fit& fit : fits_) {
-        fit.map.col(fit.map.cols() - 1).setUnit(i);
+        for (int k = 0; k < n; ++k) fit.map(k, fit.map.cols() - 1) = k == i ? 1 : 0;
         fit.regression.load(moments_, fit.map);
         const Status status = fit.regression.solve(compensate_);
         if (&fit == &fits_.front()) {
@@ -121,14 +123,14 @@ class Motion {
   /// The regression on the terms up to one degree.
   struct Fit {
     explicit Fit(int degree)
-        : map(Matrix<S, Dynamic, Dynamic>::Zero(
-              n + size, costate::detail::monomials_up_to(degree, n) + m * factors_up_to(degree))),
+        : map(Regression<S>::Table::Zero(n + size,
+                                         costate::detail::monomials_up_to(degree, n) + m * factors_up_to(degree))),
           regression(map.cols()) {
       const int monomials = costate::detail::monomials_up_to(degree, n) - 1;
       for (int k = 0; k + 1 < map.cols(); ++k) map(n + (k < monomials ? k : k - monomials + Monomials::size), k) = 1;
     }
 
-    Matrix<S, Dynamic, Dynamic> map;
+    typename Regression<S>::Table map;
     Regression<S> regression;
   };
 

@@ -23,7 +23,10 @@ class RecursiveCritic {
         half_window_(options.window / 2) {}
 
   void add(const PolicyTerms<S, P>& terms, const Sample<S, P::states, P::controls>& sample) {
-    if (!averager_.add(terms, sample)) return;
+    const auto point = terms.point(sample);
+    const auto increment =
+        terms.increment(std::exchange(last_point_, point), point, std::exchange(last_sample_, sample), sample);
+    if (!averager_.add(terms, sample, point, increment)) return;
     const auto& block = averager_.block();
     const Vector<S, size + 1> row = block.mean - std::exchange(previous_, block.mean);
     if (block.opens) return;
@@ -49,6 +52,8 @@ class RecursiveCritic {
  private:
   BlockAverager<PolicyTerms<S, P>> averager_;
   std::vector<RecursiveLeastSquares<S>> estimators_;
+  typename PolicyTerms<S, P>::Point last_point_;
+  Sample<S, P::states, P::controls> last_sample_;
   Vector<S, size> units_;
   Vector<S, size + 1> previous_ = Vector<S, size + 1>::Zero();
   Index half_window_, rows_ = 0;

@@ -126,17 +126,20 @@ template <SetupType P>
   return SymmetricFactor<double, n>(curvature).positive_definite();
 }
 
-/// Whether V is positive definite: in its curvature at the origin, and on points of the region at two scales. `slack`
-/// is how far below zero it may be at the region's edge.
+/// ∇²V at the origin, raised as if V were higher by `slack` at the region's edge.
 template <Real S, Basis B>
-[[nodiscard]] bool is_positive(const Critic<S, B>& critic, const Box<B::inputs>& region, S slack) {
-  constexpr int n = B::inputs;
-  const Vector<double, n> reach = region.high.cwiseMax(-region.low);
-  Matrix<double, n, n> curvature = slope_at_origin<S>([&](const Vector<S, n>& x) { return critic.gradient(x); }, reach);
-  for (int i = 0; i < n; ++i) curvature(i, i) += 2 * static_cast<double>(slack) / square(reach[i]);
-  bool positive = SymmetricFactor<double, n>(curvature).positive_definite();
-  for_points_in<S>(region, 64 + 4 * B::size, [&](const Vector<S, n>& x) {
-    positive = positive && critic(x) > -slack && critic(x / 2) > -slack / 4;
+[[nodiscard]] auto curvature_at_goal(const Critic<S, B>& critic, const Vector<double, B::inputs>& reach, S slack) {
+  auto curvature = slope_at_origin<S>([&](const Vector<S, B::inputs>& x) { return critic.gradient(x); }, reach);
+  for (int i = 0; i < B::inputs; ++i) curvature(i, i) += 2 * static_cast<double>(slack) / square(reach[i]);
+  return curvature;
+}
+
+/// Whether V is positive on points of the region, at two scales.
+template <Real S, Basis B>
+[[nodiscard]] bool is_positive_on(const Critic<S, B>& critic, const Box<B::inputs>& region, S slack) {
+  bool positive = true;
+  for_points_in<S>(region, 64 + 4 * B::size, [&](const Vector<S, B::inputs>& x) {
+    positive = positive && critic(x) > -slack && critic(Vector<S, B::inputs>(x / 2)) > -slack / 4;
   });
   return positive;
 }

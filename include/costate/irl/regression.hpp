@@ -15,7 +15,7 @@ template <Real S>
 class Regression final : public BlockSink<S> {
  public:
   using Column = Vector<S, Dynamic>;
-  using Table = Matrix<S, Dynamic, Dynamic>;
+  using Table = Matrix<S, Dynamic, Dynamic, Eigen::RowMajor>;
   using View = typename BlockSink<S>::View;
 
   explicit Regression(Index columns)
@@ -62,7 +62,8 @@ class Regression final : public BlockSink<S> {
     for (const auto& [from, to] : {std::pair(&source.signal_, &signal_), std::pair(&source.noise_, &noise_)}) {
       const auto& factor = from->factor();
       for (Index i = 0; i < map.rows(); ++i) {
-        for (Index j = 0; j < map.cols(); ++j) row_[j] = factor.row(i).dot(map.col(j));
+        row_.setZero();
+        for (Index k = i; k < map.rows(); ++k) row_ += factor(i, k) * map.row(k).transpose();
         to->add(row_);
       }
     }
@@ -76,12 +77,15 @@ class Regression final : public BlockSink<S> {
     }
     solution_.head(unknowns) = plain_;
     contraction_ = 0;
+    S last_size = 0;
     S last_change = std::numeric_limits<S>::infinity();
     // θ ← θ₀ + κ (XᵀX)⁻¹ Dᵀ(Dθ - d) contracts by the noise's share of the least excited direction.
     for (int iteration = 0; iteration < 200; ++iteration) {
       residual_ = length_of_image(signal_);
       noise_residual_ = length_of_image(noise_);
-      if (!compensate || !(noise_residual_ > 0)) return {};
+      // Faint contrasts under a far larger residual are the slope of a misfit, not noise.
+      const bool clean = iteration == 0 && 3 * noise_residual_ < min(residual_, target_length() / 100);
+      if (!compensate || clean || !(noise_residual_ > 0)) return {};
       step_.setZero();
       for (Index i = 0; i < unknowns; ++i) step_ += image_[i] * noise_.factor().row(i).head(unknowns).transpose();
       step_ *= square(min(residual_ / noise_residual_, 1));
@@ -89,8 +93,7 @@ class Regression final : public BlockSink<S> {
       const S size = step_.norm();
       signal_.divide(step_);
       solution_.head(unknowns) = plain_ + step_;
-      const S change = abs(size - (iteration == 0 ? 0 : last_size_));
-      last_size_ = size;
+      const S change = abs(size - std::exchange(last_size, size));
       if (change <= max(residual_ * S{1e-4F}, rounding())) return {};
       contraction_ = min(change / last_change, S{0.99F});
       last_change = change;
@@ -134,7 +137,7 @@ class Regression final : public BlockSink<S> {
   Column solution_;  // (θ, -1)
   Rows rows_ = Rows::corrected;
   Index count_ = 0;
-  S earlier_weight_ = 0, residual_ = 0, noise_residual_ = 0, contraction_ = 0, last_size_ = 0;
+  S earlier_weight_ = 0, residual_ = 0, noise_residual_ = 0, contraction_ = 0;
 };
 
 }  // namespace costate::irl::detail

@@ -5,9 +5,9 @@
 
 namespace costate::irl::detail {
 
-/// Stands in for a trial where there is only a recording. A critic that does not fit exactly proves nothing about its
-/// policy, least of all where the data are thin. So the policy is run on a polynomial fit of the recorded motion, from
-/// the region's corners and from points inside it.
+/// A critic that does not fit exactly proves nothing about its policy, least of all where the data are thin, and no
+/// trial visits every start. So the policy is first run on a polynomial fit of the recorded motion, from the region's
+/// corners and from points inside it. Only the constructor allocates.
 template <Real S, SetupType P>
 class Rehearsal {
   static constexpr int n = P::states, m = P::controls;
@@ -18,79 +18,86 @@ class Rehearsal {
   using State = Vector<S, n>;
 
  public:
-  /// The evaluator's local model has been fitted.
-  Rehearsal(E& evaluator, const typename E::Evidence& on)
-      : evaluator_(evaluator),
-        setup_(evaluator.setup()),
-        on_(on),
-        motion_(setup_.input, setup_.reach(), evaluator.options()) {}
+  /// The policies to run, and the critic whose values their costs must stay near.
+  struct Cast {
+    E& evaluator;  ///< with its local model fitted
+    typename E::First first;
+    const typename E::Weights& critic;
+    const typename E::Policy& policy;
+    const typename E::Policy* rival = nullptr;  ///< if given, the policy may cost no more than this one
+  };
 
-  /// Whether the policy settles at a cost near its critic's, and at no more than that of `first`, if given.
-  Status judge(const typename E::Fit& fit, const std::optional<typename E::Policy>& first) {
-    if (Status status = motion_.fit(on_.data); !status) return status;
-    const double fastest = max(fastest_rate(fit.next, fit), first ? fastest_rate(*first, fit) : 0);
-    step_ = max(on_.data.period(), 0.3 / fastest);
-    const Critic<S, typename P::BasisType> critic{setup_.basis, fit.critic};
-    const auto typical = static_cast<double>(evaluator_.norm()(fit.critic));
+  explicit Rehearsal(const E& evaluator)
+      : motion_(evaluator.setup().input, evaluator.setup().reach(), evaluator.options()) {}
+
+  Status fit(const typename E::Data& data) { return motion_.fit(data); }
+
+  /// Whether the policy settles from every start, after `fit`.
+  Status judge(const Cast& cast) const {
+    const P& setup = cast.evaluator.setup();
+    const double fastest = max(fastest_rate(cast, cast.policy), cast.rival ? fastest_rate(cast, *cast.rival) : 0);
+    const Critic<S, typename P::BasisType> critic{setup.basis, cast.critic};
+    const auto typical = static_cast<double>(cast.evaluator.norm()(cast.critic));
     double total = 0;
-    double first_total = first ? 0 : infinity;
+    double rival_total = cast.rival ? 0 : infinity;
     Random random;
     for (int k = 0; k < starts; ++k) {
-      State x = convert<S>(setup_.region(random));
+      State x = convert<S>(setup.region(random));
       const std::uint64_t sides = n <= 6 ? static_cast<std::uint64_t>(k) : random.bits();
       for (int i = 0; i < n && k < corners; ++i) {
-        x[i] = static_cast<S>(margin * ((sides >> (i % 64) & 1U) != 0 ? setup_.region.high[i] : setup_.region.low[i]));
+        x[i] = static_cast<S>(margin * ((sides >> (i % 64) & 1U) != 0 ? setup.region.high[i] : setup.region.low[i]));
       }
-      const double cost = cost_from(x, fit.next);
+      const double cost = cost_from(x, cast, cast.policy, 0.3 / fastest);
       if (!(cost <= 3 * static_cast<double>(critic(x)) + typical)) {
-        return Status(
-            Code::no_solution,
-            "the basis is too poor, or the data too thin: on the recorded motion, the new policy does not settle from ",
-            x, "; use a richer basis, a smaller region, or online trials");
+        return Status(Code::no_solution,
+                      "the basis is too poor, or the data too thin: on a fit of the recorded motion, the new policy "
+                      "does not settle from ",
+                      x);
       }
       total += cost;
-      if (first) first_total += cost_from(x, *first);
+      if (cast.rival) rival_total += cost_from(x, cast, *cast.rival, 0.3 / fastest);
     }
-    if (!(total > 1.01 * first_total)) return {};
-    return Status(Code::no_solution, "the basis is too poor: on the recorded motion, the new policy costs ",
-                  100 * (total / first_total - 1), "% more than the first");
+    if (!(total > 1.01 * rival_total)) return {};
+    return Status(Code::no_solution, "the basis is too poor: on a fit of the recorded motion, the new policy costs ",
+                  100 * (total / rival_total - 1), "% more than the first");
   }
 
  private:
-  [[nodiscard]] double fastest_rate(const typename E::Policy& policy, const typename E::Fit& fit) const {
-    const auto at_goal = evaluator_.local_model().closed_loop(evaluator_.slope(on_.first, policy));
-    return max(exp(log_spectral_radius(at_goal)), evaluator_.loop_rate(on_.first, policy, fit.critic));
+  [[nodiscard]] static double fastest_rate(const Cast& cast, const typename E::Policy& policy) {
+    const auto at_goal = cast.evaluator.local_model().closed_loop(cast.evaluator.slope(cast.first, policy));
+    return max(exp(log_spectral_radius(at_goal)), cast.evaluator.loop_rate(cast.first, policy, cast.critic));
   }
 
   /// Until the state is near the goal, which the local model answers for. It is not finite for a run that blows up.
-  [[nodiscard]] double cost_from(const State& start, const typename E::Policy& policy) const {
+  [[nodiscard]] double cost_from(const State& start, const Cast& cast, const typename E::Policy& policy,
+                                 double longest_step) const {
+    const P& setup = cast.evaluator.setup();
     const auto rate = [&](const Vector<S, n + 1>& joint, double time) {
       const State x = slice<0, n>(joint);
-      const Vector<S, m> u = evaluator_.equations().control(on_.first, policy, x);
-      const S cost = static_cast<S>(exp(-setup_.discount * time)) * (state_cost_at(setup_, x) + effort_of(setup_, u));
+      const Vector<S, m> u = cast.evaluator.equations().control(cast.first, policy, x);
+      const S cost = exp(static_cast<S>(-setup.discount * time)) * (state_cost_at(setup, x) + effort_of(setup, u));
       return stack(motion_(x, u), Vector<S, 1>(cost));
     };
+    const State reach = convert<S>(setup.reach());
+    const auto size_of = [&](const Vector<S, n + 1>& joint) {
+      return static_cast<double>(slice<0, n>(joint).cwiseQuotient(reach).norm());
+    };
     Vector<S, n + 1> joint = stack(start, Vector<S, 1>(S{0}));
-    const State reach = convert<S>(setup_.reach());
     double time = 0;
-    for (int k = 0; k < max_steps && setup_.discount * time < 7; ++k) {
-      const S size = slice<0, n>(joint).cwiseQuotient(reach).norm();
-      if (!(size < S{1e4F})) return infinity;
-      if (size < S{0.03F}) break;
+    for (int k = 0; k < max_steps && setup.discount * time < 7; ++k) {
+      const double size = size_of(joint);
+      if (!(size < 1e4)) return infinity;
+      if (size < 0.03) break;
       // The plant may be much faster far from the goal than at it.
-      const S speed = slice<0, n>(rate(joint, time)).cwiseQuotient(reach).norm();
-      const double step = clamp(static_cast<double>(size / speed) / 5, on_.data.period(), step_);
+      const double step =
+          max(min(size / size_of(rate(joint, time)) / 5, longest_step), cast.evaluator.local_model().period() / 4);
       joint = integrate<Rk4>(rate, joint, time, step);
       time += step;
     }
     return static_cast<double>(joint[n]);
   }
 
-  E& evaluator_;
-  const P& setup_;
-  typename E::Evidence on_;
   Motion<S, typename P::Input, degree> motion_;
-  double step_ = 0;
 };
 
 }  // namespace costate::irl::detail

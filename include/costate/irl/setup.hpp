@@ -94,7 +94,12 @@ namespace detail {
 /// Q(x).
 template <SetupType P, Real S>
 [[nodiscard]] S state_cost_at(const P& setup, const Vector<S, P::states>& x) {
-  return static_cast<S>(setup.cost.state_cost(convert<double>(x)));
+  if constexpr (std::same_as<decltype(P::cost), QuadraticCost<P::states, P::controls>>) {
+    return x.dot(
+        setup.cost.state_weight().template cast<S>().lazyProduct(x));  // in SIMD, and never in double for float
+  } else {
+    return static_cast<S>(setup.cost.state_cost(convert<double>(x)));
+  }
 }
 
 /// uᵀRu, or its counterpart for limited controls.

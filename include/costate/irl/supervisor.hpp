@@ -2,6 +2,7 @@
 
 #include <costate/irl/iteration.hpp>
 #include <costate/irl/progress.hpp>
+#include <costate/irl/rehearsal.hpp>
 
 namespace costate::irl::detail {
 
@@ -27,7 +28,9 @@ class Supervisor {
     const Weights* tracked;  ///< the recursive solver's critic, if it is in use
   };
 
-  explicit Supervisor(E evaluator) : evaluator_(std::move(evaluator)) { orders_.intervals = options().batch; }
+  explicit Supervisor(E evaluator) : evaluator_(std::move(evaluator)), rehearsal_(evaluator_) {
+    orders_.intervals = options().batch;
+  }
 
   [[nodiscard]] const OrdersType& orders() const { return orders_; }
   [[nodiscard]] const E& evaluator() const { return evaluator_; }
@@ -77,7 +80,8 @@ class Supervisor {
   void update_unguarded(const Batch& batch) {
     Fit fit;
     progress().status = evaluator_.admit(batch.data);
-    if (progress().status) progress().status = evaluator_.evaluate(evidence(batch), orders_.adopted, discount(), fit);
+    if (progress().status)
+      progress().status = evaluator_.evaluate(evidence(batch), orders_.adopted, discount(), fit, Use::policy);
     batch.data.clear();
     if (!progress().status) return;
     prefer_tracked(batch, fit);
@@ -111,9 +115,7 @@ class Supervisor {
       if (trusted_ || !stabilises_) target_ = iteration.fit();
     } else {
       prefer_tracked(batch, target_);
-      const Status positive = evaluator_.require_positive_critic(target_.critic);
-      if (Status status = first_failure({evaluator_.require_certain(target_.quality), positive}); !status)
-        return refuse(batch, status);
+      if (Status status = evaluator_.require_sound(target_, Use::policy); !status) return refuse(batch, status);
       trusted_ = target_.quality.basis_fits();
     }
     publish(target_);
@@ -134,9 +136,10 @@ class Supervisor {
       baseline_ = audit.excess();
       baseline_variance_ = audit.variance();
     }
-    checks_goal_ = !trusted_ || evaluator_.needs_local_model(target_.quality);
-    if (checks_goal_) {
-      if (Status status = evaluator_.fit_local_model(batch.data); !status) return refuse(batch, status);
+    doubtful_ = !trusted_ || !evaluator_.proves_stability(target_);
+    if (doubtful_) {
+      const Status status = first_failure({evaluator_.fit_local_model(batch.data), rehearsal_.fit(batch.data)});
+      if (!status) return refuse(batch, status);
     }
     period_ = batch.data.period();
     trial_intervals_ = batch.data.intervals();
@@ -162,11 +165,13 @@ class Supervisor {
     for (; halvings_ <= (stabilises_ ? options().max_halvings : 0); ++halvings_, step_ /= 2) {
       const auto candidate = orders_.adopted.towards(target_.critic, step_);
       Status status = evaluator_.require_slow_loop(loop_gain(candidate), limit);
-      if (status && checks_goal_) status = evaluator_.require_stable_goal(batch.first, candidate, target_.quality);
+      if (status && doubtful_) status = evaluator_.require_stable_goal(batch.first, candidate, target_.quality);
       if (status && !trusted_ && stabilises_) {  // with a margin of half the step again
         status = evaluator_.require_stable_goal(batch.first, orders_.adopted.towards(target_.critic, step_ * S{1.5F}),
                                                 target_.quality);
       }
+      if (status && doubtful_)
+        status = rehearsal_.judge({evaluator_, batch.first, (stabilises_ ? reference_ : target_).critic, candidate});
       if (!status) {
         cause = status;
         continue;
@@ -186,10 +191,10 @@ class Supervisor {
   void judge(const Batch& batch) {
     const auto on = evidence(batch);
     Fit own;
-    Status status = evaluator_.evaluate(on, orders_.running, discount(), own, significant);
+    Status status = evaluator_.evaluate(on, orders_.running, discount(), own, Use::comparison);
     if (status.code() == Code::insufficient_data) return wait_for_more(batch, status);
-    if (status && checks_goal_) status = evaluator_.fit_local_model(batch.data);
-    if (status && checks_goal_) status = evaluator_.require_stable_goal(batch.first, orders_.running, own.quality);
+    if (status && doubtful_) status = evaluator_.fit_local_model(batch.data);
+    if (status && doubtful_) status = evaluator_.require_stable_goal(batch.first, orders_.running, own.quality);
     if (!status) return roll_back(batch, status, true);
 
     const auto audit = evaluator_.equations().audit(on.data, on.first, orders_.running, reference_.critic);
@@ -220,7 +225,7 @@ class Supervisor {
   /// Section 5: learns again once the adopted policy's critic has moved by more than noise and misfit explain.
   void watch(const Batch& batch) {
     Fit now;
-    const Status status = evaluator_.evaluate(evidence(batch), orders_.adopted, discount(), now, significant);
+    const Status status = evaluator_.evaluate(evidence(batch), orders_.adopted, discount(), now, Use::comparison);
     const double noise = 2 * significant * hypot(now.quality.uncertainty, reference_.quality.uncertainty);
     const double misfit = significant * min(now.quality.misfit, reference_.quality.misfit);
     if (status && stabilises_ &&
@@ -296,6 +301,7 @@ class Supervisor {
   };
 
   E evaluator_;
+  Rehearsal<S, P> rehearsal_;
   OrdersType orders_;
   Fit reference_, earlier_reference_;  // the critics of the adopted policy and of the one before
   Fit target_;                         // what the step is towards
@@ -308,7 +314,7 @@ class Supervisor {
   int halvings_ = 0;
   bool stabilises_ = true;  // the adopted policy does
   bool trusted_ = false;    // the target's critic fits
-  bool checks_goal_ = false;
+  bool doubtful_ = false;   // the target's critic does not prove its policy stable
 };
 
 }  // namespace costate::irl::detail

@@ -35,19 +35,20 @@ struct MomentTerms {
     return {setup.basis(sample.x), psi, Polynomial<features, 2>()(psi), state_cost_at(setup, sample.x)};
   }
 
-  void integrate(Vector<S, columns>& integral, const Point& a, const Point& b, const SampleType& start,
-                 const SampleType& end) const {
+  [[nodiscard]] Vector<S, columns> increment(const Point& a, const Point& b, const SampleType& start,
+                                             const SampleType& end) const {
     const S half = end.elapsed / 2;
     const auto& closing = closing_control(start, end, held_control);
-    if (discount != 0) integral.template head<size>() -= (half * discount) * (a.level + b.level);
+    Vector<S, columns> step;
+    step.template head<size>() = (-half * discount) * (a.level + b.level);
     for (int j = 0; j < P::controls; ++j) {
-      integral.template segment<features>(size + j * features) +=
-          (half * start.u[j]) * a.psi + (half * closing[j]) * b.psi;
+      step.template segment<features>(size + j * features) = (half * start.u[j]) * a.psi + (half * closing[j]) * b.psi;
     }
-    integral.template segment<squares>(first_square) += half * (a.products + b.products);
-    integral[columns - 1] += std::isnan(end.cost)
-                                 ? half * (a.state_cost + b.state_cost)
-                                 : end.cost - half * (effort_of(setup, start.u) + effort_of(setup, closing));
+    step.template segment<squares>(first_square) = half * (a.products + b.products);
+    step[columns - 1] = std::isnan(end.cost)
+                            ? half * (a.state_cost + b.state_cost)
+                            : end.cost - half * (effort_of(setup, start.u) + effort_of(setup, closing));
+    return step;
   }
 
   [[nodiscard]] S weight(const Vector<S, P::states>& x) const { return distance_weight(x, reach); }
@@ -156,7 +157,7 @@ class UnknownInputEquations {
   RegionNorm<S> norm_;  // of the actor's basis
   Regression<S> moments_;
   S moments_discount_ = -1;
-  Matrix<S, Dynamic, Dynamic> map_;
+  typename Regression<S>::Table map_;
 };
 
 }  // namespace costate::irl::detail

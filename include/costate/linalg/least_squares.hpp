@@ -85,7 +85,7 @@ class LeastSquares {
   static constexpr int panel_rows = 32;
 
   /// Reflects the waiting rows into the triangle.
-  [[gnu::noinline]] void fold() {
+  [[gnu::noinline, gnu::flatten]] void fold() {
     panel_.bottomRows(panel_rows - waiting_).setZero();
     waiting_ = 0;
     for (Index j = 0; j < factor_.cols(); ++j) {

@@ -17,7 +17,7 @@ struct Options {
   /// How strongly the refinement holds the hidden layers' weights near zero. It acts less on more or cleaner data.
   double decay = 10;
 
-  /// Iterations of the refinement's last stage. Each earlier stage has a quarter as many.
+  /// Iterations of each of the refinement's last stages. Those that add a length have a quarter as many.
   int max_iterations = 200;
 
   int threads = 0;  ///< 0 asks for all; the result does not depend on it

@@ -35,12 +35,12 @@ class Refinement {
     std::size_t active = 1;
     for (bool first = true, grew = true; grew; first = false) {  // each pass but the first and last adds a length
       const std::size_t before = active;
-      // One more length if the model follows it roughly, and any number that it follows well.
-      while (active < lengths_.size() && follows(model, lengths_[active], active == before ? 0.7 : 0.2)) ++active;
+      if (active < lengths_.size() && follows(model, active)) ++active;
+      while (active < lengths_.size() && mean_error(model, active) < 0.2) ++active;  // no need for a stage between
       grew = first || active > before;
-      const double strength = decay * lengths_[active - 1].correlation_time(model);
-      iterations_ += descend(model, strength, active, grew ? (max_iterations + 3) / 4 : max_iterations);
+      descend(model, decay, active, 1, grew ? (max_iterations + 3) / 4 : max_iterations);
     }
+    discount_short_lengths(model, decay, active, max_iterations);
     return lengths_[active - 1].horizon();
   }
 
@@ -58,8 +58,25 @@ class Refinement {
     return length.relative_errors(Replay<Model>::policy(model), spread(model)).cwiseMax(floor);
   }
 
-  [[nodiscard]] static bool follows(const Model& model, SimulationError<Model>& length, double limit) {
-    return relative_errors(model, length).norm() < limit * std::sqrt(Model::outputs);
+  /// The error over one length, where 1 is that of guessing the outputs' mean.
+  [[nodiscard]] double mean_error(const Model& model, std::size_t length) {
+    return relative_errors(model, lengths_[length]).norm() / std::sqrt(Model::outputs);
+  }
+
+  /// Whether simulations of one length stay with the record. Noise makes the errors large too, but at every length.
+  [[nodiscard]] bool follows(const Model& model, std::size_t length) {
+    return mean_error(model, length) < clamp(2 * mean_error(model, length - 1), 0.7, 1.05);
+  }
+
+  /// If one step is predicted hardly better than the longest simulation, short ones mostly show the noise of their
+  /// first window, and bias the model towards damping it. So a fit that all but ignores them is tried. It rests on
+  /// fewer simulations, and is kept only if it is clearly better.
+  void discount_short_lengths(Model& model, double decay, std::size_t active, int max_iterations) {
+    const double longest = mean_error(model, active - 1);
+    if (active == 1 || mean_error(model, 0) < longest / 2) return;
+    Model trial = model;
+    descend(trial, decay, active, 0.02, max_iterations);
+    if (mean_error(trial, active - 1) < 0.95 * longest) model = trial;
   }
 
   /// Each weight's share of the penalty. The linear path and the biases are held only loosely.
@@ -94,14 +111,18 @@ class Refinement {
     return rows;
   }
 
-  int descend(Model& model, double decay, std::size_t active, int max_iterations) {
+  /// Fits the first `active` lengths. Each but the longest counts `short_share` times as much as that one.
+  void descend(Model& model, double decay, std::size_t active, double short_share, int max_iterations) {
+    Eigen::VectorXd shares = Eigen::VectorXd::Constant(static_cast<Index>(active), short_share);
+    shares[shares.size() - 1] = 1;
+    shares /= shares.sum();
     std::vector<double> floors;
     for (std::size_t i = 0; i < active; ++i) {  // each output counts by its own error, so a noisy one drowns no other
       const Outputs errors = relative_errors(model, lengths_[i]);
       lengths_[i].set_units(errors.cwiseProduct(spread(model)));
       floors.push_back(square(floor) * errors.cwiseInverse().squaredNorm());
     }
-    const Eigen::VectorXd holds = penalty(decay);
+    const Eigen::VectorXd holds = penalty(decay * lengths_[active - 1].correlation_time(model));
     Policy policy = Replay<Model>::policy(model);
     Eigen::VectorXd slope;
     const auto objective = [&](const Eigen::VectorXd& w, Eigen::VectorXd& gradient) {
@@ -110,16 +131,15 @@ class Refinement {
       double sum = gradient.dot(w) / 2;
       for (std::size_t i = 0; i < active && sum < infinity; ++i) {
         const double squares = lengths_[i].value(policy, slope) + floors[i];
-        sum += std::log(squares) / static_cast<double>(active);
-        gradient += slope / (squares * static_cast<double>(active));
+        sum += shares.data()[i] * std::log(squares);
+        gradient += shares.data()[i] / squares * slope;
       }
       return sum;
     };
     Eigen::VectorXd w = model.network.weights().template cast<double>();
     LeastSquares<double> rows = metric(model, holds);
-    const int iterations = minimise<double>(objective, rows, max_iterations, w);
+    iterations_ += minimise<double>(objective, rows, max_iterations, w);
     model.network.weights() = w.cast<S>();
-    return iterations;
   }
 
   std::span<const Transition> transitions_;

@@ -252,6 +252,17 @@ TEST_CASE("on a poor basis, every adopted policy is stable and cheaper than the 
   CHECK_FALSE(learner.progress().converged);
 }
 
+TEST_CASE("a first policy whose own value is outside the basis is replaced in one step") {
+  const auto setup = plants::unit_setup(stable);
+  auto learner =
+      *irl::make_learner(setup, [push = 3.0](const Vector2d& x) { return -push * tanh(5 * x[0]) * x[0] * x[0]; });
+  irl::Rig rig(stable, setup.cost);
+  settle(rig, learner, setup.region);
+  CHECK(learner.progress().converged);
+  CHECK(learner.progress().updates == 1);
+  CHECK(weight_error(learner.policy().actor.critic.weights, stable_optimum) < 1e-3);
+}
+
 TEST_CASE("bad options and bases are refused by name") {
   const auto setup = plants::unit_setup(stable);
   CHECK(fails_with(irl::make_learner(setup, idle, {.capacity = 10}).status(), "capacity"));

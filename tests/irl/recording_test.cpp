@@ -252,6 +252,11 @@ TEST_CASE("optima that are unsafe to run are refused") {
   CHECK(fails_with(irl::learn(cheap, record(stable, {})).status(), "too fast for the sample period"));
 }
 
+TEST_CASE("small motions do not vouch for a large region") {
+  const Data data = record(stable, {});
+  CHECK(fails_with(irl::learn(plants::unit_setup(stable, 3), data).status(), "half the region"));
+}
+
 TEST_CASE("bad setups and options are refused by name") {
   const Data data = record(stable, {}, 5, 0.5);
   const auto good = plants::unit_setup(stable);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <new>
+
 #include <costate/irl/options.hpp>
 #include <costate/irl/recording.hpp>
 
@@ -155,7 +157,7 @@ template <Real S, int States, int Controls>
 template <Real S, int States>
 [[nodiscard]] S distance_weight(const Vector<S, States>& x, const Vector<S, States>& reach) {
   const S distance = x.cwiseQuotient(reach).cwiseAbs().maxCoeff();
-  return square(square(4 / clamp(distance, 4, 1'000'000)));
+  return square(square(4 / clamp(distance, S{4}, S{1e6})));
 }
 
 }  // namespace costate::irl::detail

@@ -76,7 +76,8 @@ class Evaluator {
                     Equations::unknowns, " are needed");
     }
     coverage_ = static_cast<double>(norm_.coverage(setup_.basis, data.samples()));
-    if (!options_.guarded || coverage_ >= options_.min_coverage) return {};
+    if (!options_.guarded) return {};
+    if (coverage_ >= options_.min_coverage) return require_reach(data);
     return Status(Code::insufficient_data, "too little excitation: the data's coverage of the region is ", coverage_,
                   ", but must be ", options_.min_coverage, ", and they have rank ", norm_.data_rank(), " of ", size,
                   "; add runs from other starts, or a probing signal");
@@ -184,6 +185,18 @@ class Evaluator {
   [[nodiscard]] const auto& local_model() const { return local_; }
 
  private:
+  /// Small motions can fit exactly and say nothing of large ones.
+  Status require_reach(const Data& data) const {
+    const Vector<S, n> wanted = convert<S>(setup_.reach()) / 2;
+    Vector<S, n> reached = Vector<S, n>::Zero();
+    for (const auto& sample : data.samples()) {
+      reached = reached.cwiseMax(sample.x.cwiseAbs());
+      if ((reached.array() >= wanted.array()).all()) return {};
+    }
+    return Status(Code::insufficient_data, "too little excitation: the states reach ", reached, ", but must reach ",
+                  wanted, ", half the region; excite them more, or shrink the region");
+  }
+
   /// Where Q is only semidefinite V may be too, and its estimate then dips this far below zero.
   [[nodiscard]] S slack(const Weights& critic) { return definite_ ? 0 : norm_(critic) / 1000; }
 

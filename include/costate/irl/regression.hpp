@@ -88,7 +88,7 @@ class Regression final : public BlockSink<S> {
       if (!compensate || clean || !(noise_residual_ > 0)) return {};
       step_.setZero();
       for (Index i = 0; i < unknowns; ++i) step_ += image_[i] * noise_.factor().row(i).head(unknowns).transpose();
-      step_ *= square(min(residual_ / noise_residual_, 1));
+      step_ *= square(min(residual_ / noise_residual_, S{1}));
       signal_.divide_transposed(step_);
       const S size = step_.norm();
       signal_.divide(step_);
@@ -107,7 +107,9 @@ class Regression final : public BlockSink<S> {
   [[nodiscard]] S residual() { return residual_ / target_length(); }
 
   /// The part of `residual` that noise does not explain.
-  [[nodiscard]] S misfit() { return sqrt(max(square(residual_) - 2 * square(noise_residual_), 0)) / target_length(); }
+  [[nodiscard]] S misfit() {
+    return sqrt(max(square(residual_) - 2 * square(noise_residual_), S{0})) / target_length();
+  }
 
   /// The standard error of `combination`ᵀθ, over the unknowns from `first` on, if the residuals are independent.
   [[nodiscard]] S standard_error(const Eigen::Ref<const Column>& combination, Index first = 0) {

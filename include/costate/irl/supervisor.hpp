@@ -64,7 +64,6 @@ class Supervisor {
   [[nodiscard]] Progress& progress() { return orders_.progress; }
   [[nodiscard]] S discount() const { return static_cast<S>(evaluator_.setup().discount); }
   [[nodiscard]] static typename E::Evidence evidence(const Batch& batch) { return {batch.data, batch.first}; }
-  [[nodiscard]] bool iterates(const Batch& batch) const { return options().rows != Rows::paper && !batch.tracked; }
 
   void publish(const Fit& fit) {
     orders_.critic = fit.critic;
@@ -102,22 +101,7 @@ class Supervisor {
     if (Status status = iteration.start(orders_.adopted); !status) return refuse(batch, status);
     stabilises_ = iteration.first_policy_stabilises();
     reference_ = target_ = iteration.fit();
-    if (!stabilises_ || (iterates(batch) && reference_.quality.basis_fits())) {
-      const Status status = iteration.converge([](const Weights&) {});
-      if (!status && !stabilises_) {
-        return refuse(batch,
-                      Status(status.code(), "the running policy does not stabilise the plant, and no other was found: ",
-                             status.message()));
-      }
-      if (status.code() == Code::insufficient_data) return refuse(batch, status);
-      // Where the basis fails on the way, one step from the adopted policy's critic is still a way down.
-      trusted_ = status && iteration.fit().quality.basis_fits();
-      if (trusted_ || !stabilises_) target_ = iteration.fit();
-    } else {
-      prefer_tracked(batch, target_);
-      if (Status status = evaluator_.require_sound(target_, Use::policy); !status) return refuse(batch, status);
-      trusted_ = target_.quality.basis_fits();
-    }
+    if (Status status = choose_target(batch, iteration); !status) return refuse(batch, status);
     publish(target_);
     if (stabilises_ && orders_.adopted.share == 1) {
       const double change = evaluator_.distance(target_.critic, orders_.adopted.weights);
@@ -125,6 +109,28 @@ class Supervisor {
       if (change <= max(options().change_threshold, significant * target_.quality.uncertainty)) return rest(batch, {});
     }
     prepare_trial(batch);
+  }
+
+  /// The end of the iteration if the basis holds it. If not, one step from the adopted policy's critic is still a way
+  /// down, unless that policy does not stabilise.
+  Status choose_target(const Batch& batch, Iteration<S, P>& iteration) {
+    const bool iterates = !stabilises_ || (options().rows != Rows::paper && !batch.tracked);
+    if (iterates) {
+      const Status status = iteration.converge([](const Weights&) {});
+      trusted_ = status && iteration.fit().quality.basis_fits();
+      if (status && (trusted_ || !stabilises_)) {
+        target_ = iteration.fit();
+        return {};
+      }
+      if (!stabilises_) {
+        return Status(status.code(),
+                      "the running policy does not stabilise the plant, and no other was found: ", status.message());
+      }
+      if (status.code() == Code::insufficient_data && reference_.quality.basis_fits()) return status;
+    }
+    prefer_tracked(batch, target_);
+    trusted_ = !iterates && target_.quality.basis_fits();
+    return evaluator_.require_sound(target_, Use::policy);
   }
 
   /// Keeps what the trial will be measured against, since the adopted policy's data make way for it.

@@ -132,6 +132,17 @@ TEST_CASE("the matrices of a 193-weight network are on the heap") {
   check(hinf::accumulated_newton(model));
 }
 
+TEST_CASE("no update of a ReLU network makes its own sample's error larger") {
+  auto trainer = hinf::backprop(random_network<Mlp<double, Layers<2, 4, 4, 1>, Relu>>(9));
+  Random random(10);
+  for (int i = 0; i < 500; ++i) {
+    const Eigen::Vector2d x = normal_matrix(random, 2, 1);
+    const double d = (i % 50 == 0 ? 1e3 : 1) * random.normal();
+    const double before = abs(trainer.update(x, d).error[0]);
+    REQUIRE(abs(d - trainer.predict(x)[0]) <= before * (1 + 1e-9));
+  }
+}
+
 TEST_CASE("nothing is promised for a network") {
   const auto model = random_network<Small>(8);
   const Eigen::MatrixXf inputs = Eigen::MatrixXf::Ones(2, 1);

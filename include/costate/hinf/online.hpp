@@ -153,9 +153,10 @@ class Online {
   }
 
  private:
-  /// The capped step cannot overshoot a linear model, and a network's slopes change slowly enough for it. Neither
-  /// holds for an arbitrary function, or for a least-squares step on a network.
-  static constexpr bool may_overshoot = !LinearInWeights<ModelType> && (R::least_squares || !Network<ModelType>);
+  /// The capped step cannot overshoot a linear model, and a network of bounded neurons limits the harm. Neither holds
+  /// for other functions, or for a least-squares step on a network.
+  static constexpr bool may_overshoot =
+      !LinearInWeights<ModelType> && (R::least_squares || !SaturatingNetwork<ModelType>);
   static constexpr auto least_peak = static_cast<Scalar>(1e-20);
 
   [[nodiscard]] static double default_step(const Options& options) {

@@ -47,7 +47,7 @@ class DisturbanceSearch {
     constexpr int rounds = 4;
     std::vector<WorstCase> field;
     for (int i = 0; i <= runs / 10; ++i) field.push_back(judge(start()));
-    const auto rank = [&] { std::ranges::stable_sort(field, std::greater(), &WorstCase::gain); };
+    const auto rank = [&] { std::ranges::sort(field, std::greater(), &WorstCase::gain); };
     for (std::size_t climbers = 1U << (rounds - 1U); climbers > 0; climbers /= 2) {
       rank();
       field.resize(min(climbers, field.size()));

@@ -69,14 +69,16 @@ class Refinement {
   }
 
   /// If one step is predicted hardly better than the longest simulation, short ones mostly show the noise of their
-  /// first window, and bias the model towards damping it. So a fit that all but ignores them is tried. It rests on
-  /// fewer simulations, and is kept only if it is clearly better.
+  /// first window, and bias the model towards damping it. So a fit that all but ignores them is tried. It is kept if
+  /// its log error falls by more than overfitting would explain: weights ÷ independent samples, as Akaike counts it.
   void discount_short_lengths(Model& model, double decay, std::size_t active, int max_iterations) {
     const double longest = mean_error(model, active - 1);
-    if (active == 1 || mean_error(model, 0) < longest / 2) return;
+    const double crowding = Net::weight_count / static_cast<double>(transitions_.size() * Model::outputs);
+    if (active == 1 || mean_error(model, 0) < longest / 2 || crowding > 0.1) return;
     Model trial = model;
     descend(trial, decay, active, 0.02, max_iterations);
-    if (mean_error(trial, active - 1) < 0.95 * longest) model = trial;
+    const double overfit = crowding * lengths_[active - 1].correlation_time(trial);
+    if (std::log(longest / mean_error(trial, active - 1)) > max(overfit, 0.05)) model = trial;
   }
 
   /// Each weight's share of the penalty. The linear path and the biases are held only loosely.

@@ -20,6 +20,11 @@ concept ParametricModel = requires(M& model, const Vector<typename M::Scalar, M:
 template <class M>
 concept LinearInWeights = Network<M> && M::layers.size() == 1;
 
+/// A network whose neurons' outputs are bounded.
+template <class M>
+concept SaturatingNetwork =
+    Network<M> && (std::same_as<typename M::ActivationType, Tanh> || std::same_as<typename M::ActivationType, Sigmoid>);
+
 template <ParametricModel M>
 using InputOf = Vector<typename M::Scalar, M::inputs>;
 

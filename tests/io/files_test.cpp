@@ -24,13 +24,19 @@ const bench::ScratchFolder& scratch() {
   return folder;
 }
 
+/// A failure prints its message.
+bool succeeds(const Status& status) {
+  UNSCOPED_INFO("status: " << status);
+  return status.ok();
+}
+
 std::string text_of(const fs::path& path) {
   std::ifstream file(path, std::ios::binary);
   return {std::istreambuf_iterator<char>(file), {}};
 }
 
 std::string saved_text(const Savable auto& object) {
-  REQUIRE(save(scratch() / "saved.json", object).message() == "");
+  REQUIRE(succeeds(save(scratch() / "saved.json", object)));
   return text_of(scratch() / "saved.json");
 }
 
@@ -108,7 +114,7 @@ TEST_CASE("every kind of object comes back as it was saved") {
     CAPTURE(name);
     const std::string text = saved_text(filled);
     CHECK((!save(scratch() / "saved.json", blank) || saved_text(blank) != text));
-    CHECK(load_text(text, blank).message() == "");
+    CHECK(succeeds(load_text(text, blank)));
     CHECK(saved_text(blank) == text);
   });
 }
@@ -116,7 +122,7 @@ TEST_CASE("every kind of object comes back as it was saved") {
 TEST_CASE("version 1 files of every kind still load") {
   each_kind([](const std::string& name, const auto& /*filled*/, auto&& blank) {
     CAPTURE(name);
-    CHECK(load(version1 / (name + ".json"), blank).message() == "");
+    CHECK(succeeds(load(version1 / (name + ".json"), blank)));
     CHECK(saved_text(blank) == text_of(version1 / (name + ".json")));
   });
   // From examples/evaluate_policy.py: inside the anchor, and outside it.
@@ -175,7 +181,7 @@ TEST_CASE("a resumed online trainer continues exactly") {
   const auto check = [](auto trainer) {
     auto resumed = trainer;
     feed(trainer, 0, 20);
-    REQUIRE(load_text(saved_text(trainer), resumed).message() == "");
+    REQUIRE(succeeds(load_text(saved_text(trainer), resumed)));
     feed(trainer, 20, 40);
     feed(resumed, 20, 40);
     CHECK(resumed.weights() == trainer.weights());
@@ -195,7 +201,7 @@ TEST_CASE("a resumed training run continues exactly") {
   ndo::Trainer resumed(problem(), other, options);
   for (int step = 0; step < pause; ++step) REQUIRE(trainer.step());
   const std::string text = saved_text(trainer);
-  REQUIRE(load_text(text, resumed).message() == "");
+  REQUIRE(succeeds(load_text(text, resumed)));
   CHECK(ndo::run(resumed).cost == ndo::run(trainer).cost);
   CHECK(resumed.summary().iterations > pause);
   CHECK(resumed.checkpoint().descent.weights == trainer.checkpoint().descent.weights);
@@ -210,7 +216,7 @@ TEST_CASE("other spellings of a file load the same") {
        {reordered, replaced(text, "\n", "\r\n"), "\xEF\xBB\xBF" + text, replaced(text, " ", "\t "),
         replaced(text, ".0,", ","), replaced(text, "\"horizon\": 20", "\"note\": [{}], \"horizon\": 2e1")}) {
     auto policy = blank_policy<float>();
-    CHECK(load_text(variant, policy).message() == "");
+    CHECK(succeeds(load_text(variant, policy)));
     CHECK(saved_text(policy) == text);
   }
 }

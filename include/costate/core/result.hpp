@@ -67,7 +67,7 @@ class [[nodiscard]] Status {
 
   template <MatrixLike V>
   void append(const V& values) {
-    const typename V::PlainObject entries = values;
+    const typename V::PlainObject& entries = values;
     append("[");
     for (Index i = 0; i < entries.size(); ++i) {
       append(i == 0 ? "" : ", ");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <charconv>
 #include <map>
 #include <string>
@@ -79,8 +80,8 @@ class CBlock {
 
   /// The statements, each on a line that begins with `indent` spaces.
   [[nodiscard]] std::string text(std::size_t indent) {
-    for (auto line = lines_.rbegin(); line != lines_.rend(); ++line) {
-      for (const std::size_t used : line->uses) lines_[used].kept = lines_[used].kept || line->kept;
+    for (std::size_t i = lines_.size(); i-- > 0;) {
+      for (const std::size_t used : lines_[i].uses) lines_[used].kept = lines_[used].kept || lines_[i].kept;
     }
     std::string all;
     for (const Line& line : lines_) {

@@ -24,7 +24,7 @@ template <Real S>
   for (int pass = 0; pass < 8; ++pass) {
     if (problem.domain == TimeDomain::continuous) remainder = cayley_transform(remainder);
     const S reach = largest(remainder.G);
-    const std::optional<Doubled<S>> correction = double_horizon(std::move(remainder));
+    const std::optional<Doubled<S>> correction = double_horizon(std::exchange(remainder, {}));
     if (!correction) break;
     guess += correction->X;
     Improvement<S> next = problem.improve(guess);

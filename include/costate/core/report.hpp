@@ -17,6 +17,7 @@ void report_row(std::ostream& out, std::string_view label, const Parts&... parts
 
 /// How far `cost` is above `baseline`, as a share of the baseline's size.
 [[nodiscard]] inline double relative_gap(double cost, double baseline) {
+  if (baseline == infinity) return cost < infinity ? -1 : not_a_number;
   return cost == baseline ? 0 : (cost - baseline) / std::abs(baseline);
 }
 

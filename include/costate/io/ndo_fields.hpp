@@ -78,7 +78,7 @@ template <ControlProblem P, TrainablePolicy Policy, Object Engine>
 void describe_checkpoint(const Archive& file, const ndo::Trainer<P, Policy, Engine>& trainer,
                          ndo::Checkpoint<Policy>& saved) {
   auto& [best, current, summary, begun, descent, state_unit, best_score, milestone, before_escalation, idle_checks,
-         idle_halvings, open_loop_costs, explored] = saved;
+         idle_halvings, open_loop_costs, followed_cost, explored, many_valleys] = saved;
   const ndo::Options& options = trainer.options();
   file["kind"].fixed("ndo_trainer");
   file["method"].fixed(std::array{"automatic", "steepest_descent", "adam"}[static_cast<std::size_t>(options.method)]);
@@ -97,7 +97,9 @@ void describe_checkpoint(const Archive& file, const ndo::Trainer<P, Policy, Engi
   describe_count(file["idle_checks"], idle_checks);
   describe_count(file["idle_halvings"], idle_halvings);
   file["open_loop_costs"].resizable(open_loop_costs, Range::any);
+  file["followed_cost"].value(followed_cost, Range::any);
   file["explored"].value(explored);
+  file["many_valleys"].value(many_valleys);
 }
 
 }  // namespace costate::io

@@ -33,7 +33,9 @@ struct Checkpoint {
   int idle_halvings = 0;      ///< halvings since the milestone
 
   Eigen::VectorXd open_loop_costs{};  ///< the least found from each validation start; empty until looked for
+  double followed_cost = infinity;    ///< the best policy's cost when it last served as their guess
   bool explored = false;              ///< whether guesses other than the policy have been tried for them
+  bool many_valleys = false;          ///< whether such guesses have done better
 };
 
 }  // namespace costate::ndo

@@ -61,9 +61,8 @@ class Descent {
     const bool automatic = method_ == Method::automatic;
     if (automatic) {
       tempering.cost_limit = 10;
-      tempering.costate_limit = 10;
+      tempering.costate_limit = 3;
       tempering.state_unit = state_unit;
-      tempering.release = 1 > 0;
     }
     const bool refresh = automatic && state.preconditioned.wants_moments();
     const BatchCost batch = sweep.cost_and_gradient(policy, std::ssize(costs_), source, tempering, refresh, costs_);

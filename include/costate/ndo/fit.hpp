@@ -61,13 +61,15 @@ void randomise(Policy& policy, Random random) {
 namespace detail {
 
 /// Examples in a network's own units, a column each: its inputs, then the least and greatest right output. Those
-/// differ where the control is at a limit, since any demand beyond the limit is then right.
+/// differ where the control is at a limit, since a demand beyond the limit is then right too. It may go only `slack`
+/// beyond, or gradient steps could never bring it back.
 template <TrainablePolicy Policy>
-[[nodiscard]] auto scaled_examples(const Policy& policy, const ExamplesFor<Policy>& examples) {
+[[nodiscard]] auto scaled_examples(const Policy& policy, const ExamplesFor<Policy>& examples,
+                                   typename Policy::Scalar slack = 1) {
   using S = typename Policy::Scalar;
   constexpr int inputs = Policy::ModelType::inputs;
   constexpr int m = Policy::controls;
-  constexpr S free = std::numeric_limits<S>::infinity();
+
   Matrix<S, Dynamic, Dynamic> table(inputs + 2 * m, std::ssize(examples));
   for (Index j = 0; j < table.cols(); ++j) {
     const auto& [situation, control] = examples.data()[j];
@@ -76,8 +78,8 @@ template <TrainablePolicy Policy>
     const Vector<S, m> u = policy.limits.clamp(convert<S>(control));
     for (int i = 0; i < m; ++i) {
       const S y = (u[i] - policy.output.offset[i]) / policy.output.unit[i];
-      table(inputs + i, j) = u[i] <= policy.limits.low[i] ? -free : y;
-      table(inputs + m + i, j) = u[i] >= policy.limits.high[i] ? free : y;
+      table(inputs + i, j) = u[i] <= policy.limits.low[i] ? y - slack : y;
+      table(inputs + m + i, j) = u[i] >= policy.limits.high[i] ? y + slack : y;
     }
   }
   return table;
@@ -108,14 +110,14 @@ void fit_network(std::span<const Layer> layers, S* weights, const Matrix<S, Dyna
       network.forward(block);
       for (int i = 0; i < outputs; ++i) {
         const L y = network.outputs(block)[i];
-        network.by_outputs(block)[i] = clamp(y - clamp(y, row(inputs + i), row(inputs + outputs + i)), -0.2, 0.2);
+        network.by_outputs(block)[i] = clamp(y - clamp(y, row(inputs + i), row(inputs + outputs + i)), -0.05, 0.05);
       }
       network.backward(block);
     }
     if (rule.wants_moments()) rule.refresh(network.moments());
     gradient = network.gradient().template cast<double>();
     const double left = 1 - static_cast<double>(iteration) / options.iterations;
-    rule.step(gradient, 0.05 * square(left), change);
+    rule.step(gradient, 0.02 * square(left), change);
     for (Index i = 0; i < change.size(); ++i) weights[i] += static_cast<S>(change[i]);
   }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <costate/core/report.hpp>
 #include <costate/ndo/diagnosis.hpp>
 #include <costate/ndo/fit.hpp>
 #include <costate/ndo/options.hpp>
@@ -44,7 +45,6 @@ class Guide {
 
   /// Fits the policy to the survey.
   void imitate_survey(Policy& policy) {
-    examples_.clear();
     learn_from(survey_starts_, surveyed_, 0.2);
     refit(policy, 100);
   }
@@ -61,11 +61,12 @@ class Guide {
   }
 
   /// The `attempt`th try, from 1, at a better valley than the one that `policy` is in.
-  void escalate(Policy& policy, int attempt) {
+  template <Object Engine>
+  void escalate(Policy& policy, int attempt, Engine& sweep) {
     if constexpr (P::states <= 2 && P::controls <= 2 && P::reference_size == 0) {
       if (attempt == 1 && 1 > 0 && imitate_grid(policy)) return;
     }
-    imitate_plans(policy, attempt);
+    imitate_plans(policy, attempt, sweep);
   }
 
  private:
@@ -80,9 +81,9 @@ class Guide {
   [[nodiscard]] double seconds_left() const { return max(clock_.remaining(), 1e-9); }
 
   /// Plans that know the noise in advance would teach the policy nothing that it can use.
-  [[nodiscard]] OpenLoopSolver<P> solver_for(Scenarios scenarios, double tolerance) {
+  [[nodiscard]] OpenLoopSolver<P> solver_for(const Scenarios& scenarios, double tolerance) {
     return {problem_.process_noise(State<P>::Zero()),
-            std::move(scenarios),
+            scenarios,
             {.descent = {.max_iterations = 100, .tolerance = tolerance},
              .max_seconds = seconds_left(),
              .seed = random_.bits(),
@@ -95,6 +96,7 @@ class Guide {
 
   /// A policy that cannot tell the time should not learn how plans let go as the horizon nears.
   void learn_from(const Scenarios& scenarios, const std::vector<PlanOf<P>>& plans, double jitter) {
+    examples_.clear();
     const int steps = reads_time<Policy> ? problem_.horizon() : (3 * problem_.horizon() + 3) / 4;
     for (std::size_t i = 0; i < plans.size(); ++i) {
       add_examples(examples_, problem_, scenarios[i], plans[i], 128, steps, reads_time<Policy>,
@@ -102,10 +104,10 @@ class Guide {
     }
   }
 
-  void refit(Policy& policy, int iterations) {
+  void refit(Policy& policy, int iterations, S slack = 1) {
     if (examples_.empty()) return;
     detail::fit_network<S, typename Policy::ModelType::ActivationType>(
-        Policy::ModelType::layers, policy.model.weights().data(), detail::scaled_examples(policy, examples_),
+        Policy::ModelType::layers, policy.model.weights().data(), detail::scaled_examples(policy, examples_, slack),
         {.iterations = iterations, .max_seconds = seconds_left(), .seed = random_.bits()});
   }
 
@@ -125,60 +127,113 @@ class Guide {
     return loss / planned;
   }
 
-  /// Dynamic programming over the region that the policy and the plans visit.
-  bool imitate_grid(Policy& policy) {
-    if (!survey()) return false;
-    for (const auto& scenario : fresh_starts(64)) {
-      if (const auto run = simulate(problem_, shared(policy), scenario))
-        add_lessons(examples_, problem_, scenario, run, shared(policy));
-    }
+  using Table = GridPolicy<P::states, P::controls>;
+
+  /// Dynamic programming over the region that the examples cover, and `margin` times its size beyond.
+  [[nodiscard]] Result<Table> solve_grid(int points, double margin) const {
     State<P> low = State<P>::Constant(infinity);
     State<P> high = -low;
-    Control<P> reach = Control<P>::Zero();
-    const Control<P> rest = convert<double>(policy.fallback);
+    Control<P> least = Control<P>::Constant(infinity);
+    Control<P> most = -least;
     for (const auto& example : examples_) {
       low = low.cwiseMin(example.situation.state);
       high = high.cwiseMax(example.situation.state);
-      reach = reach.cwiseMax(1.5 * (example.control - rest).cwiseAbs());
+      least = least.cwiseMin(example.control);
+      most = most.cwiseMax(example.control);
     }
-    const State<P> margin = 0.15 * (high - low);
     const auto& limits = problem_.task().limits;
-    const auto grid = solve_on_grid(
-        problem_.control_limits(limits.low.cwiseMax(rest - reach), limits.high.cwiseMin(rest + reach)), low - margin,
-        high + margin,
-        {.points = 160, .stationary = !reads_time<Policy>, .max_seconds = seconds_left(), .threads = options_.threads});
-    if (!grid) return false;
+    const auto narrowed =
+        problem_.control_limits(limits.low.cwiseMax(2 * least - most), limits.high.cwiseMin(2 * most - least));
+    return solve_on_grid(narrowed, low - margin * (high - low), high + margin * (high - low),
+                         {.points = points,
+                          .stationary = !reads_time<Policy>,
+                          .max_seconds = seconds_left(),
+                          .threads = options_.threads});
+  }
 
-    examples_.clear();
-    for (const auto& scenario : fresh_starts(1024)) {
-      const auto run = simulate(problem_, shared(*grid), scenario);
-      for (int i = 0; i < 64 && run; ++i) {
-        const int k = reads_time<Policy> ? static_cast<int>(random_.index(problem_.horizon()))
-                                         : early_step(early_step(problem_.horizon(), random_) + 1, random_);
-        const State<P> x =
-            make_vector<P::states>([&](int j) { return run.states(j, k) + 0.05 * spread_[j] * random_.normal(); });
-        examples_.push_back({{x, seen_at(problem_, scenario, k)}, (*grid)(x, k)});
-      }
+  /// Adds what the grid would do near `count` states of a rollout.
+  void learn_from(const Table& grid, const typename P::ScenarioType& scenario, const TrajectoryOf<P>& run, int count) {
+    const int horizon = problem_.horizon();
+    for (int i = 0; i < count && run; ++i) {
+      const int k = reads_time<Policy> ? static_cast<int>(random_.index(horizon))
+                                       : early_step(early_step(horizon, random_) + 1, random_);
+      const State<P> x =
+          make_vector<P::states>([&](int j) { return run.states(j, k) + 0.03 * spread_[j] * random_.normal(); });
+      examples_.push_back({{x, seen_at(problem_, scenario, k)}, grid(x, k)});
     }
-    if (1 > 0) initialise(policy);
-    refit(policy, 3000);
+  }
+
+  /// A coarse grid finds the region that matters, and a fine one solves it. The policy is fitted to that, and then
+  /// again with more examples from the rollouts in which it falls short.
+  bool imitate_grid(Policy& policy) {
+    const auto learn = [&](const Result<Table>& grid, int runs) {
+      if (!grid) return false;
+      examples_.clear();
+      for (const auto& scenario : fresh_starts(runs))
+        learn_from(*grid, scenario, simulate(problem_, shared(*grid), scenario), 64);
+      spread_ = state_spread(examples_, periodic_);
+      return !examples_.empty();
+    };
+    if (!survey() || !learn(solve_grid(50, 0.5), 256)) return false;
+    const Result<Table> grid = solve_grid(150, 0.05);
+    if (!learn(grid, 1024)) return false;
+    initialise(policy);
+    constexpr S slack = 2;  // sharper switches: the grid leaves gradient steps little to mend
+    refit(policy, 1200, slack);
+    for (int round = 0; round < 3 && !clock_.expired(); ++round) {
+      for (const auto& scenario : fresh_starts(2048)) {
+        const auto run = simulate(problem_, shared(policy), scenario);
+        if (relative_gap(run.cost, simulate(problem_, shared(*grid), scenario).cost) > 0.05)
+          learn_from(*grid, scenario, run, 256);
+      }
+      refit(policy, 1200, slack);
+    }
     return true;
   }
 
-  /// Fits the policy to the best plans from many starts, and then also to plans from the states that it strays to.
-  void imitate_plans(Policy& policy, int attempt) {
-    OpenLoopSolver<P> solver = solver_for(fresh_starts(128 * attempt), 1e-4);
+  /// Fits the policy to the best plans from many starts, and then also to plans from the states where it fails.
+  template <Object Engine>
+  void imitate_plans(Policy& policy, int attempt, Engine& sweep) {
+    OpenLoopSolver<P> solver = solver_for(fresh_starts(32 * attempt), 1e-4);
     solver.follow(policy);
     solver.try_holding();
-    solver.explore(3 + attempt);
-    examples_.clear();
+    solver.try_resting();
+    solver.explore(4 + attempt);
+    const auto extend = [&](const Scenarios& more) {
+      solver.add(more);
+      solver.try_splicing(0, true);
+      solver.try_splicing(0, reads_time<Policy>);
+      for (int i = 0; i < 1; ++i) solver.try_splicing(6, true);
+    };
+    extend(fresh_starts(128 * attempt));
     learn_from(solver, 0);
-    spread_ = state_spread(examples_, periodic_);
     if (examples_.empty()) return;
+    spread_ = state_spread(examples_, periodic_);
     initialise(policy);
-    examples_.clear();
-    learn_from(solver, 0.05);
-    refit(policy, 1000);
+    for (int round = 0; round <= 4 && !clock_.expired(); ++round) {
+      if (round > 0) extend(trouble_spots(policy, 48 * attempt, 4 << (2 * round), sweep));
+      learn_from(solver, 0.05);
+      refit(policy, 600 * attempt);
+    }
+  }
+
+  /// Starts for `count` more plans: states early in the costliest one in `odds` of the policy's rollouts. Where time
+  /// matters, only true starts will do.
+  template <Object Engine>
+  [[nodiscard]] Scenarios trouble_spots(const Policy& policy, int count, int odds, Engine& sweep) {
+    const auto draws = problem_.draws(Random(random_.bits()));
+    std::vector<double> costs(static_cast<std::size_t>(count) * static_cast<std::size_t>(min(odds, 128)));
+    static_cast<void>(sweep.cost(policy, std::ssize(costs), draws, costs));
+    Scenarios spots;
+    while (std::ssize(spots) < count) {
+      const auto worst = std::ranges::max_element(costs);
+      *worst = -infinity;
+      auto& scenario = spots.emplace_back(draws(worst - costs.begin()));
+      if (reads_time<Policy> || problem_.has_reference_signal()) continue;
+      const auto run = simulate(problem_, shared(policy), scenario);
+      scenario.start = run.states.col(early_step(static_cast<int>(run.states.cols() * 0.33), random_));
+    }
+    return spots;
   }
 
   const P& problem_;

@@ -20,7 +20,7 @@ struct Options {
   int max_escalations = 4;
   int batch = 0;                ///< trajectories a step; 0 is 64, or Table I's 1
   double rate = 0;              ///< Table I's μ, or another method's first step; 0 chooses
-  int validation_starts = 128;  ///< fixed starts on which the best policy is chosen and the gap is measured
+  int validation_starts = 256;  ///< fixed starts on which the best policy is chosen and the gap is measured
   bool hold_set_point = true;   ///< anchor a fresh network to the goal, if it sees the whole state and nothing else
   bool show_progress = true;    ///< on standard error, and only if that is a terminal
   std::uint64_t seed = 0;

@@ -18,13 +18,13 @@ template <ControlProblem P, TrainablePolicy Policy, Object Engine, Observer Watc
 Summary run(Trainer<P, Policy, Engine>& trainer, Watch observer = {}) {
   ProgressLine line(trainer.options().show_progress);
   const Summary& summary = trainer.summary();
-  for (bool more = true; more;) {
-    more = trainer.step();
+  for (bool done = false; !done;) {
+    trainer.step();
     if constexpr (std::is_void_v<decltype(observer(summary))>) {
       observer(summary);
-    } else if (!observer(summary)) {
-      trainer.stop();
-      more = false;
+      done = summary.stop != Stop::running;
+    } else {
+      done = trainer.stop_if(!observer(summary));
     }
     line.update([&](std::FILE* out) {
       std::fprintf(out, "training: %.1f s, iteration %d, cost %.6g", summary.seconds, summary.iterations, summary.cost);
@@ -35,9 +35,10 @@ Summary run(Trainer<P, Policy, Engine>& trainer, Watch observer = {}) {
 }
 
 /// Trains a policy, and leaves in it the best weights found. A policy that is not fresh continues from its own.
-template <ControlProblem P, TrainablePolicy Policy, Observer Watch = NoObserver>
+template <template <class, class> class Engine = Sweep, ControlProblem P, TrainablePolicy Policy,
+          Observer Watch = NoObserver>
 Summary train(const P& problem, Policy& policy, const Options& options = {}, Watch observer = {}) {
-  Trainer<P, Policy> trainer(problem, policy, options);
+  Trainer<P, Policy, Engine<P, Policy>> trainer(problem, policy, options);
   return run(trainer, std::move(observer));
 }
 

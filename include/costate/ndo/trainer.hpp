@@ -22,8 +22,8 @@ class Trainer {
         descent_(options.method, options.validate() && options.batch > 0 ? options.batch
                                  : table_one()                           ? 1
                                                                          : 64) {
-    const Status status =
-        first_failure({problem.validate(), options.validate(), sweep_.status(), validate(problem, policy)});
+    const Status status = sweep_.first_failure_anywhere(
+        first_failure({problem.validate(), options.validate(), sweep_.status(), validate(problem, policy)}));
     if (!status) fail(status);
   }
   Trainer(const Trainer&) = delete;
@@ -59,21 +59,26 @@ class Trainer {
       summary.status = {};
     }
     if (summary.stop != Stop::running) return false;
-    clock_ = Stopwatch(options_.max_seconds - summary.seconds);
+    // Processes must do the same work, so they heed their clocks only between steps.
+    clock_ = Stopwatch(Engine::distributed ? infinity : options_.max_seconds - summary.seconds);
     if (!state_->begun) {
       begin();
     } else if (summary.iterations < options_.max_iterations && !clock_.expired()) {
       descend();
     }
-    if (summary.stop == Stop::running && clock_.expired()) finish(Stop::time_limit);
-    if (summary.stop == Stop::running && summary.iterations >= options_.max_iterations) finish(Stop::iteration_limit);
     summary.seconds += clock_.seconds();
+    const Status failure = sweep_.first_failure_anywhere(summary.stop == Stop::failed ? summary.status : Status());
+    if (!failure) fail(failure);
+    if (summary.stop == Stop::running && sweep_.anywhere(summary.seconds >= options_.max_seconds))
+      finish(Stop::time_limit);
+    if (summary.stop == Stop::running && summary.iterations >= options_.max_iterations) finish(Stop::iteration_limit);
     return summary.stop == Stop::running;
   }
 
-  /// Ends the run for now. `step` takes it up again.
-  void stop() {
-    if (summary().stop == Stop::running) finish(Stop::stopped);
+  /// Ends the run for now if any process asks, and says whether it has ended. `step` takes it up again.
+  bool stop_if(bool wanted) {
+    if (summary().stop == Stop::running && sweep_.anywhere(wanted)) finish(Stop::stopped);
+    return summary().stop != Stop::running;
   }
 
  private:
@@ -87,6 +92,19 @@ class Trainer {
   [[nodiscard]] bool automatic() const { return options_.method == Method::automatic; }
   [[nodiscard]] Guide<P, Policy> guide() const {
     return {problem_, options_, random(Stream::guide, summary().escalations), clock_};
+  }
+
+  [[nodiscard]] double open_loop_cost() const {
+    const Eigen::VectorXd& costs = state_->open_loop_costs;
+    return costs.size() > 0 && costs.allFinite() ? costs.mean() : not_a_number;
+  }
+  [[nodiscard]] double gap() const { return relative_gap(summary().cost, open_loop_cost()); }
+
+  /// A policy that beats the open-loop solutions shows only that they are out of date.
+  void publish_gap() {
+    const bool known = gap() > -1e-4;
+    state_->summary.open_loop_cost = known ? open_loop_cost() : not_a_number;
+    state_->summary.gap = known ? gap() : not_a_number;
   }
 
   void fail(const Status& status) {
@@ -151,7 +169,7 @@ class Trainer {
 
   void begin_run() {
     Checkpoint<Policy>& state = *state_;
-    const double usual = automatic() ? (state.summary.escalations ? 0.003 : 0.01) : table_one() ? 1e-3 : 3e-3;
+    const double usual = automatic() ? (state.summary.escalations ? 0.005 : 0.01) : table_one() ? 1e-3 : 3e-3;
     state.descent =
         begin_descent(state.current, options_.method, options_.rate > 0 ? options_.rate : usual, problem_.horizon());
     state.before_escalation = state.best_score;
@@ -159,18 +177,27 @@ class Trainer {
     state.idle_checks = state.idle_halvings = 0;
   }
 
+  /// A problem that needs escalating has sharp edges, where a policy fails rarely but badly. It takes more starts to
+  /// see.
+  Score score(const Policy& policy) {
+    const Index count = options_.validation_starts * Index{summary().escalations > 0 ? 8 : 1};
+    const BatchCost batch = sweep_.cost(policy, count, validation_starts());
+    return batch.count > 0 ? Score{batch.blown_up, batch.finite_sum / static_cast<double>(batch.count)} : Score{};
+  }
+
   /// Validates the current policy.
   Score keep_if_best() {
     Checkpoint<Policy>& state = *state_;
-    const BatchCost batch = sweep_.cost(state.current, options_.validation_starts, validation_starts());
-    const Score score =
-        batch.count > 0 ? Score{batch.blown_up, batch.finite_sum / static_cast<double>(batch.count)} : Score{};
+    Summary& summary = state.summary;
+    const Score score = this->score(state.current);
     if (score.beats(state.best_score)) {
       state.best_score = score;
       state.best.take_parameters(state.current);
       policy_.take_parameters(state.current);
-      state.summary.cost = score.cost();
-      state.summary.gap = relative_gap(score.cost(), state.summary.open_loop_cost);
+      const bool wider = summary.escalations > 0 && score.blown_up == 0;
+      summary.cost =
+          wider ? sweep_.cost(state.best, options_.validation_starts, validation_starts()).mean() : score.cost();
+      publish_gap();
     }
     return score;
   }
@@ -194,7 +221,10 @@ class Trainer {
     const Summary& summary = state.summary;
     state.current.model.weights() = state.descent.average.template cast<S>();
     const Score score = keep_if_best();
+    const double believed = gap();
     if (closed(options_.target_gap)) return;
+    if (automatic() && summary.escalations == 0 && gap() > max(believed, 0.0) + options_.acceptable_gap)
+      return on_plateau();  // a better valley exists
     if (table_one() && score.blown_up > state.best_score.blown_up) {
       return fail(Status(Code::diverged, "steepest descent diverged at rate ", state.descent.rate,
                          "; the policy is the best before that"));
@@ -202,15 +232,14 @@ class Trainer {
 
     // Progress is real if it closes a twentieth of what is left to gain, or of 2% while that is not known.
     const double level = state.milestone.finite_mean;
-    const double left = std::isnan(summary.gap) || summary.clairvoyant
-                            ? 0.02 * abs(level)
-                            : min(level - summary.open_loop_cost, 0.2 * abs(level));
+    const double behind = gap() + relative_gap(level, state.best_score.finite_mean);
+    const double left = abs(level) * (behind >= 0 && !summary.clairvoyant ? min(behind, 0.2) : 0.02);
     if (score.beats(state.milestone, 0.05 * max(left, 1e-12 * abs(level)))) {
       state.milestone = score;
       state.idle_checks = state.idle_halvings = 0;
     } else if (++state.idle_checks == (table_one() ? 10 : automatic() ? 2 : 8)) {
       state.idle_checks = 0;
-      if (state.open_loop_costs.size() == 0) measure(false);
+      if (state.open_loop_costs.size() == 0) measure(options_.validation_starts, 0);
       if (table_one() || ++state.idle_halvings == 3) return on_plateau();
       state.descent.rate /= 2;
     }
@@ -218,56 +247,72 @@ class Trainer {
 
   /// Whether the gap is within `share`, once every kind of guess has been tried. If it is, training has converged.
   bool closed(double share) {
-    if (summary().gap <= share && !state_->explored) measure(true);
-    if (summary().stop == Stop::running && summary().gap <= share && state_->explored) finish(Stop::converged);
+    const bool stale = relative_gap(state_->followed_cost, summary().cost) > 0.03 || gap() < -1e-4;
+    if (gap() <= share && stale && state_->followed_cost != summary().cost) measure(options_.validation_starts, 0);
+    if (gap() <= share) explore(share);
+    if (summary().stop == Stop::running && gap() <= share && state_->explored) finish(Stop::converged);
     return summary().stop != Stop::running;
   }
 
   void on_plateau() {
     Checkpoint<Policy>& state = *state_;
     Summary& summary = state.summary;
-    if (summary.escalations > 0) measure(false);
+
     if (closed(max(options_.acceptable_gap, options_.target_gap)) || clock_.expired()) return;
     const bool helped = state.best_score.beats(state.before_escalation, 0.01 * abs(summary.cost));
     const bool hopeless = summary.clairvoyant && summary.escalations > 0 && !helped;
     if (!automatic() || summary.escalations == options_.max_escalations || hopeless) {
-      if (!state.explored) measure(true);
+      if (summary.escalations > 0) measure(options_.validation_starts, 0);
+      explore(infinity);
       if (summary.stop == Stop::running) finish(summary.clairvoyant ? Stop::plateau : Stop::stalled);
       return;
     }
     ++summary.escalations;
     state.current.take_parameters(state.best);
     auto guide = this->guide();
-    guide.escalate(state.current, summary.escalations);
+    if (summary.escalations == 1) state.best_score = score(state.best);
+    guide.escalate(state.current, summary.escalations, sweep_);
     state.state_unit = guide.spread();
     begin_run();
   }
 
-  /// Solves the validation starts open-loop from what the best policy does. With `explore`, other guesses are tried on
-  /// a few of them, and on all if they do better there.
-  void measure(bool explore) {
+  /// Tries other guesses on a few validation starts. If they do better, and the gap is still within `share`, it
+  /// tries them on all.
+  void explore(double share) {
+    if (state_->explored) return;
+    const int few = min(options_.validation_starts, 32);
+    if (!state_->many_valleys) {
+      const double before = state_->open_loop_costs.head(few).sum();
+      measure(few, 4);
+      state_->many_valleys = relative_gap(before, state_->open_loop_costs.head(few).sum()) > 1e-3;
+    }
+    if (state_->many_valleys && gap() > share) return;
+    if (state_->many_valleys) measure(options_.validation_starts, 1);
+    state_->explored = !clock_.expired();
+  }
+
+  /// Solves the first `count` validation starts open-loop: from what the best policy does, and then, if there are any
+  /// `rounds`, from other guesses.
+  void measure(int count, int rounds) {
     Checkpoint<Policy>& state = *state_;
     Eigen::VectorXd& costs = state.open_loop_costs;
     if (costs.size() == 0) costs = Eigen::VectorXd::Constant(options_.validation_starts, infinity);
-    const auto solve = [&](int count) {
-      typename OpenLoopSolver<P>::Scenarios scenarios;
-      for (int i = 0; i < count; ++i) scenarios.push_back(validation_starts()(i));
-      OpenLoopSolver<P> solver(problem_, std::move(scenarios),
-                               {.descent = {.tolerance = clamp(options_.target_gap / 100, 1e-12, 1e-5)},
-                                .max_seconds = max(clock_.remaining(), 1e-9),
-                                .seed = options_.seed,
-                                .threads = options_.threads});
-      solver.follow(state.best);
-      const double saved = explore ? solver.try_holding() + solver.explore(count < costs.size() ? 1 : 3) : 0;
-      if (const Status status = solver.status(); !status && status.code() != Code::diverged) fail(status);
-      for (int i = 0; i < std::ssize(solver.plans()); ++i) costs[i] = min(costs[i], solver.plans().data()[i].cost);
-      return saved;
-    };
-    const int few = explore ? min(options_.validation_starts, 32) : options_.validation_starts;
-    if (solve(few) > 1e-3 && few < options_.validation_starts) solve(options_.validation_starts);
-    state.explored = state.explored || (explore && !clock_.expired());
-    state.summary.open_loop_cost = costs.allFinite() ? costs.mean() : not_a_number;
-    state.summary.gap = relative_gap(state.summary.cost, state.summary.open_loop_cost);
+    typename OpenLoopSolver<P>::Scenarios scenarios;
+    for (int i = 0; i < count; ++i) scenarios.push_back(validation_starts()(i));
+    OpenLoopSolver<P> solver(
+        problem_, scenarios,
+        {.descent = {.max_iterations = 100, .tolerance = clamp(options_.target_gap / 30, 1e-12, 1e-4)},
+         .max_seconds = max(clock_.remaining(), 1e-9),
+         .seed = options_.seed,
+         .threads = options_.threads});
+    solver.follow(state.best);
+    if (count == costs.size()) state.followed_cost = state.summary.cost;
+    if (rounds > 1) solver.try_holding();
+    if (rounds > 1) solver.try_resting();
+    solver.explore(rounds);
+    if (const Status status = solver.status(); !status && status.code() != Code::diverged) fail(status);
+    for (int i = 0; i < std::ssize(solver.plans()); ++i) costs[i] = min(costs[i], solver.plans().data()[i].cost);
+    publish_gap();
   }
 
   P problem_;

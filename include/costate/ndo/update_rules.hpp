@@ -64,7 +64,7 @@ struct Preconditioned {
       factors[i] =
           (1 - share) * factors[i] + share / (i % 2 == 0 ? moments.samples : size) * sum.template cast<double>();
       inverses[i] = factors[i];
-      inverses[i].diagonal().array() += (i % 2 == 0 ? 1e-3 : 1e-2) * factors[i].diagonal().mean();
+      inverses[i].diagonal().array() += (i % 2 == 0 ? 1e-3 : 3e-2) * factors[i].diagonal().mean();
       invert(inverses[i]);
     }
   }

@@ -90,6 +90,7 @@ template <ControlProblem P>
 Result<GridPolicy<P::states, P::controls>> solve_on_grid(const P& problem, const Values<P::states>& low,
                                                          const Values<P::states>& high,
                                                          const GridOptions& options = {}) {
+  static_assert(P::states <= 6, "costate: a grid serves up to about four states, and at most six");
   static_assert(P::reference_size == 0, "costate: a grid has no axis for a reference; make the reference a state");
   using Backup = detail::BellmanBackup<P>;
   using L = typename Backup::L;

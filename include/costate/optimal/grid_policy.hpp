@@ -47,22 +47,32 @@ struct Grid {
     /// and a straight extension, so that leaving never looks cheaper than staying at the edge.
     template <Real S>
     [[nodiscard]] L read(const S* table, bool rising = false) const {
-      return along<States - 1>(table, first_, rising);
+      constexpr int corners = 1 << States;
+      std::array<std::array<double, L::width>, corners> gathered;
+      for (int lane = 0; lane < L::width; ++lane) {
+        std::array<Index, corners> nodes{static_cast<Index>(first_[lane])};
+#pragma GCC unroll 4
+        for (int axis = 0; axis < States; ++axis) {
+          const auto stride = static_cast<Index>(strides_[axis][lane]);
+#pragma GCC unroll 8
+          for (int i = 0; i < 1 << axis; ++i) nodes.data()[(1 << axis) + i] = nodes.data()[i] + stride;
+        }
+#pragma GCC unroll 16
+        for (std::size_t i = 0; i < corners; ++i) gathered[i].data()[lane] = table[nodes[i]];
+      }
+      for (int axis = States - 1; axis >= 0; --axis) {
+        const L inside = clamp(fraction_[axis], 0, 1);
+        const L beyond = rising ? fraction_[axis] : inside;
+        for (int i = 0; i < 1 << axis; ++i) {
+          const L near = L::load(gathered.data()[i].data());
+          const L rise = L::load(gathered.data()[(1 << axis) + i].data()) - near;
+          (near + max(inside * rise, beyond * rise)).store(gathered.data()[i].data());
+        }
+      }
+      return L::load(gathered[0].data());
     }
 
    private:
-    template <int Axis, Real S>
-    [[nodiscard]] L along(const S* table, const L& node, bool rising) const {
-      if constexpr (Axis < 0) {
-        return L::generate([&](int lane) { return table[static_cast<Index>(node[lane])]; });
-      } else {
-        const L near = along<Axis - 1>(table, node, rising);
-        const L rise = along<Axis - 1>(table, node + strides_[Axis], rising) - near;
-        const L inside = clamp(fraction_[Axis], 0, 1) * rise;
-        return near + (rising ? max(inside, fraction_[Axis] * rise) : inside);
-      }
-    }
-
     L first_ = 0;
     Vector<L, States> fraction_, strides_;
   };

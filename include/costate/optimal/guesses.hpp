@@ -96,6 +96,31 @@ class Roadmap {
     return path;
   }
 
+  /// The mirror image of a plan, since where one way round is good the other often is too. With a `goal`, it is the
+  /// path, reflected through the goal, that then starts nearest to start `i`. Without, one of its controls is reversed.
+  [[nodiscard]] PlanOf<P> mirror(Index i, const std::optional<State<P>>& goal, Random& random) const {
+    if (plan(i).cost == infinity) return wandering(problem_, rest_, plan(i), random);
+    if (!goal) {
+      PlanOf<P> guess{.controls = plan(i).controls};
+      const Index control = random.index(P::controls);
+      for (double& u : guess.controls.row(control)) u = 2 * rest_[control] - u;
+      return guess;
+    }
+    const auto distance = [&](Index j) {
+      const State<P> image = 2 * *goal - scenarios_.data()[j].start;
+      return deviation(image, scenarios_.data()[i].start, periodic_).cwiseQuotient(spread_).squaredNorm();
+    };
+    Index nearest = i;
+    for (int draw = 0; draw < 64; ++draw) {
+      const Index j = random.index(to_go_.cols());
+      if (plan(j).cost < infinity && distance(j) < distance(nearest)) nearest = j;
+    }
+    PlanOf<P> guess{.states = plan(nearest).states, .controls = plan(nearest).controls};
+    for (auto x : guess.states.colwise()) x = 2 * *goal - x;
+    for (auto u : guess.controls.colwise()) u = 2 * rest_ - u;
+    return guess;
+  }
+
  private:
   struct Junction {
     double score = infinity;

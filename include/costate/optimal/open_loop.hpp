@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <numeric>
 
@@ -54,26 +55,33 @@ class OpenLoopSolver {
   using Scenarios = std::vector<typename P::ScenarioType>;
   using Guess = typename detail::PlanSearch<P>::Guess;
 
-  OpenLoopSolver(const P& problem, Scenarios scenarios, const OpenLoopOptions& options = {})
+  OpenLoopSolver(const P& problem, const Scenarios& scenarios, const OpenLoopOptions& options = {})
       : problem_(problem.sensor_noise(State<P>::Zero())),
-        scenarios_(std::move(scenarios)),
         options_(options),
-        clock_(options.max_seconds) {
-    threads_ = P::thread_safe ? available_threads(options.threads) : 1;
-    const double plan_bytes = sizeof(double) * (P::states + 1.0) * (P::controls + 1.0);
-    const double bytes =
-        problem.horizon() * (2 * static_cast<double>(size()) * plan_bytes + threads_ * Search::bytes_per_step);
-    status_ = first_failure({problem.validate_dynamics(), options.validate(),
-                             require(size() >= 1, "the number of starts", size(), "at least 1"),
-                             require_memory(bytes, size(), " plans with a horizon of ", problem.horizon(), " steps")});
-    for (const auto& scenario : scenarios_) {
-      if (status_) status_ = scenario.validate();
-    }
+        clock_(options.max_seconds),
+        status_(first_failure({problem.validate_dynamics(), options.validate()})),
+        threads_(P::thread_safe ? available_threads(options.threads) : 1) {
+    add(scenarios);
     if (!status_) return;
-    plans_.resize(scenarios_.size());
     periodic_ = periodic_states(problem_);
     if (const auto found = trim(problem_)) equilibrium_ = *found;
     rest_ = equilibrium_ ? equilibrium_->control : problem.task().limits.neutral();
+  }
+
+  /// Takes more scenarios. From now on only these are improved, and the earlier plans serve as guesses for them.
+  void add(const Scenarios& more) {
+    const double count = static_cast<double>(size() + std::ssize(more));
+    const double plan_bytes = sizeof(double) * (P::states + 1.0) * (P::controls + 1.0);
+    const double bytes = problem_.horizon() * (2 * count * plan_bytes + threads_ * Search::bytes_per_step);
+    status_ = first_failure({status_, require(!more.empty(), "the number of starts", 0, "at least 1"),
+                             require_memory(bytes, count, " plans with a horizon of ", problem_.horizon(), " steps")});
+    for (const auto& scenario : more) {
+      if (status_) status_ = scenario.validate();
+    }
+    if (!status_) return;
+    first_ = size();
+    scenarios_.insert(scenarios_.end(), more.begin(), more.end());
+    plans_.resize(scenarios_.size());
   }
 
   [[nodiscard]] Index size() const { return std::ssize(scenarios_); }
@@ -84,11 +92,14 @@ class OpenLoopSolver {
   double improve(const Guess& guess) {
     if (!status_) return 0;
     const double before = total();
+    std::atomic<Index> dissenters = 0;
     constexpr Index share = 4 * Search::L::width;
-    parallel_for((size() + share - 1) / share, threads_, [&](Index task, int /*thread*/) {
-      std::make_unique<Search>(problem_, periodic_, options_.descent)
-          ->improve(task * share, min((task + 1) * share, size()), scenarios_.data(), guess, plans_.data(), clock_);
+    parallel_for((size() - first_ + share - 1) / share, threads_, [&](Index task, int /*thread*/) {
+      dissenters += std::make_unique<Search>(problem_, periodic_, options_.descent)
+                        ->improve(first_ + task * share, min(first_ + (task + 1) * share, size()), scenarios_.data(),
+                                  guess, plans_.data(), clock_);
     });
+    dissent_ = static_cast<double>(dissenters) / static_cast<double>(size() - first_);
     const double after = total();
     return after < before ? (before - after) / abs(after) : after < infinity ? 0 : infinity;
   }
@@ -97,9 +108,9 @@ class OpenLoopSolver {
   template <Object C>
   double follow(const C& controller) {
     std::vector<PlanOf<P>> paths(plans_.size());
-    for (std::size_t i = 0; i < paths.size(); ++i) {
+    for (auto i = static_cast<std::size_t>(first_); i < paths.size(); ++i) {
       auto run = simulate(problem_, shared(controller), scenarios_[i]);
-      paths[i] = run ? PlanOf<P>{.states = std::move(run.states), .controls = std::move(run.controls)}
+      paths[i] = run ? PlanOf<P>{.cost = run.cost, .states = std::move(run.states), .controls = std::move(run.controls)}
                      : holding(scenarios_[i].start);
     }
     return improve([&](Index i) { return paths.data()[i]; });
@@ -115,28 +126,50 @@ class OpenLoopSolver {
     return improve([&](Index /*i*/) { return PlanOf<P>{.controls = rest_.replicate(1, problem_.horizon())}; });
   }
 
+  /// Descends from the best of `detours` random openings, or from none, each followed by the rest of another start's
+  /// plan: from the same step if `on_time`, and otherwise from any.
+  double try_splicing(int detours, bool on_time) {
+    return try_random([&](const detail::Roadmap<P>& known, Index i, Random& random) {
+      return known.splice(i, random, detours, on_time);
+    });
+  }
+
+  /// Descends from mirror images of the plans so far.
+  double try_mirroring() {
+    return try_random([&](const detail::Roadmap<P>& known, Index i, Random& random) {
+      return known.mirror(i, problem_.task().goal, random);
+    });
+  }
+
   /// Tries random controls, then detours onto other starts' plans, for up to `rounds` rounds. It stops after the first
-  /// if that gains nothing, and otherwise after four in a row that gain nothing. Returns the share that it saved.
+  /// if the detours lead back to the same plans, and otherwise after four in a row that gain nothing. Returns the share
+  /// that it saved.
   double explore(int rounds) {
-    using Known = detail::Roadmap<P>;
-    const auto splicing = [&](int detours, bool on_time) {
-      return try_random(
-          [&](const Known& known, Index i, Random& random) { return known.splice(i, random, detours, on_time); });
-    };
     constexpr double nothing = 1e-4;
     double saved = 0;
-    for (int round = 0, idle = 0; status_ && round < rounds && idle < (saved < nothing ? 1 : 4) && !clock_.expired();
-         ++round) {
-      double gain = tries_ > 0 ? splicing(0, true) : try_random([&](const Known& known, Index i, Random& random) {
-        return detail::wandering(problem_, rest_, known.plan(i), random);
-      });
-      gain += splicing(6, false);
-      gain += splicing(6, true);
+    bool rugged = false;
+    for (int round = 0, idle = 0; status_ && round < rounds && idle < (rugged ? 4 : 1) && !clock_.expired(); ++round) {
+      double gain = tries_ > 0 ? try_splicing(0, true)
+                               : try_random([&](const detail::Roadmap<P>& known, Index i, Random& random) {
+                                   return detail::wandering(problem_, rest_, known.plan(i), random);
+                                 });
+      if (round % 2 == 1 || rounds == 1) gain += try_mirroring();
+      gain += try_splicing(6, false);
+      gain += try_splicing(6, true);
       idle = gain < nothing ? idle + 1 : 0;
       saved += gain;
+      rugged = rugged || saved >= nothing || dissent_ > 0.2;
     }
     return saved;
   }
+
+  void try_everything() {
+    try_holding();
+    try_resting();
+    explore(options_.max_rounds);
+  }
+
+  OpenLoopSolution<P::states, P::controls> solution() const { return {status(), plans_}; }
 
   /// Bad input, a start with no finite plan, or a cost that falls without bound.
   Status status() const {
@@ -156,7 +189,7 @@ class OpenLoopSolver {
   using Search = detail::PlanSearch<P>;
 
   [[nodiscard]] double total() const {
-    return std::accumulate(plans_.begin(), plans_.end(), 0.0,
+    return std::accumulate(plans_.begin() + first_, plans_.end(), 0.0,
                            [](double sum, const PlanOf<P>& plan) { return sum + plan.cost; });
   }
 
@@ -179,24 +212,24 @@ class OpenLoopSolver {
   OpenLoopOptions options_;
   Stopwatch clock_;
   Status status_;
+  int threads_;
   std::vector<PlanOf<P>> plans_;
   Vector<bool, P::states> periodic_;
   std::optional<Equilibrium<P::states, P::controls>> equilibrium_;
   Control<P> rest_;
-  int threads_;
+  Index first_ = 0;
+  double dissent_ = 0;  // the share of the last guesses that ended in another valley
   std::uint64_t tries_ = 0;
 };
 
 /// The best plans that several guesses lead to, one for each scenario.
 template <ControlProblem P>
 OpenLoopSolution<P::states, P::controls> solve_open_loop(const P& problem,
-                                                         std::vector<typename P::ScenarioType> scenarios,
+                                                         const std::vector<typename P::ScenarioType>& scenarios,
                                                          const OpenLoopOptions& options = {}) {
-  OpenLoopSolver<P> solver(problem, std::move(scenarios), options);
-  solver.try_holding();
-  solver.try_resting();
-  solver.explore(options.max_rounds);
-  return {solver.status(), solver.plans()};
+  OpenLoopSolver<P> solver(problem, scenarios, options);
+  solver.try_everything();
+  return solver.solution();
 }
 
 /// From one start, with the mean reference and parameters.

@@ -39,17 +39,20 @@ class PlanSearch {
       : problem_(&problem), options_(options), rollout_(problem), plan_(problem, periodic) {}
 
   /// Descends from `guess(i)` for i from `first` to before `end`, and replaces `plans[i]` with what beats it.
-  void improve(Index first, Index end, const typename P::ScenarioType* scenarios, const Guess& guess, PlanOf<P>* plans,
-               const Stopwatch& clock) {
+  /// Returns how many guesses ended at a cost more than 1% from that of the plan that they were to beat.
+  Index improve(Index first, Index end, const typename P::ScenarioType* scenarios, const Guess& guess, PlanOf<P>* plans,
+                const Stopwatch& clock) {
     [[maybe_unused]] const packet::FlushToZero flush;
     std::array<Index, L::width> jobs;
     jobs.fill(-1);
+    Index dissenters = 0;
     for (Index next = first;; iterate()) {
       const bool late = clock.expired();
       L unrolled = 0;
       for (int lane = 0; lane < L::width; ++lane) {
         Index& job = jobs.data()[lane];
         if (job >= 0 && busy_[lane] > 0 && !late) continue;
+        if (job >= 0 && abs(cost_[lane] - plans[job].cost) > 0.01 * abs(plans[job].cost)) ++dissenters;
         if (job >= 0 && cost_[lane] < plans[job].cost) store(lane, plans[job]);
         job = next < end && (!late || plans[next].cost == infinity) ? next++ : -1;
         busy_.set(lane, job >= 0);
@@ -58,7 +61,7 @@ class PlanSearch {
         load(lane, scenarios[job], start, plans[job].cost);
         unrolled.set(lane, start.states.cols() == 0 || !newton());
       }
-      if (!any(busy_ > 0)) return;
+      if (!any(busy_ > 0)) return dissenters;
       if (!any(unrolled > 0)) continue;
       plan_.reach = 0;
       cost_ = select(unrolled > 0, forward(), cost_);
@@ -79,7 +82,8 @@ class PlanSearch {
     cost_.set(lane, infinity);
     to_beat_.set(lane, to_beat);
     damping_.set(lane, least_damping);
-    reach_.set(lane, fixed_rate() ? options_.rate : 1);
+    const bool keep = newton() && guess.cost < infinity;  // a real trajectory is first only retraced
+    reach_.set(lane, fixed_rate() ? options_.rate : keep ? 0 : 1);
   }
 
   void store(int lane, PlanOf<P>& plan) const {
@@ -106,7 +110,7 @@ class PlanSearch {
       momentum_ = select(moved && reach_ == 1 && gain > 1.2 * promise && !fresh, 0.9, 0);
       const Mask<L> lost = !moved && reach_ < 0.01;
       damping_ = select(lost, max(10 * damping_, 1e-2), select(moved, max(0.2 * damping_, least_damping), damping_));
-      reach_ = select(lost, 0.25, select(moved, min(2 * reach_, 1), 0.4 * reach_));
+      reach_ = select(reach_ == 0, 1, select(lost, 0.25, select(moved, min(2 * reach_, 1), 0.4 * reach_)));
     } else if (!fixed_rate()) {
       reach_ *= 2;
     }

@@ -179,15 +179,22 @@ class Problem {
     return static_cast<ScalarOf<T>>(period() * discount_at(at.step)) * rate;
   }
 
-  /// The last term of J. The constraints hold for x[N] too.
+  /// φ alone.
   template <Number T>
-  [[nodiscard]] T terminal(const Vector<T, states>& x, const At<T>& at) const {
+  [[nodiscard]] T final_cost(const Vector<T, states>& x, const At<T>& at) const {
     T sum = costate::terminal_cost(terminal_, x, at);
     if constexpr (requires { cost_.terminal(x, at); }) {
       sum += detail::as_cost<T>(cost_.terminal(x, at));
     } else if constexpr (requires { cost_.terminal(x); }) {
       sum += detail::as_cost<T>(cost_.terminal(x));
     }
+    return sum;
+  }
+
+  /// The last term of J. The constraints hold for x[N] too.
+  template <Number T>
+  [[nodiscard]] T terminal(const Vector<T, states>& x, const At<T>& at) const {
+    T sum = final_cost(x, at);
     if constexpr (constrained) sum += static_cast<ScalarOf<T>>(period()) * constraints_.penalty(x, at);
     return static_cast<ScalarOf<T>>(discount_at(at.step)) * sum;
   }

@@ -18,11 +18,9 @@ class PolicyLaw {
 
   explicit PolicyLaw(int steps) : network_(Model::layers, steps) {}
 
-  /// Sets the policy, which is not copied, and clears the gradient. A saturated control has no true slope; with
-  /// `release`, it still passes a δu that would move it back inside its limits.
-  void begin(const Policy& policy, bool release = false, bool with_moments = false) {
+  /// Sets the policy, which is not copied, and clears the gradient.
+  void begin(const Policy& policy, bool with_moments = false) {
     policy_ = &policy;
-    release_ = release;
     overflowed_ = 0;
     network_.begin(policy.model.weights().data(), with_moments);
   }
@@ -42,13 +40,9 @@ class PolicyLaw {
 
     const Vector<L, m> y = outputs(at.step);
     const Vector<L, m> demand = policy_->demand(x, y);
-    L any_free = 0;
     for (int i = 0; i < m; ++i) {
-      const Mask<L> above = demand[i] > policy_->limits.high[i];
-      const Mask<L> below = demand[i] < policy_->limits.low[i];
-      const Mask<L> inwards = ((above && by_control[i] > 0) || (below && by_control[i] < 0)) && release_;
-      by_control[i] = select(finite && (inwards || !(above || below)), by_control[i], 0);
-      any_free = select(above || below, any_free, 1);
+      const Mask<L> free = demand[i] >= policy_->limits.low[i] && demand[i] <= policy_->limits.high[i];
+      by_control[i] = select(finite && free, by_control[i], 0);
     }
     if (policy_->anchor) policy_->anchor->pull_back(x, policy_->unscaled(y), by_control, by_state);
     for (int i = 0; i < m; ++i) network_.by_outputs(at.step)[i] = policy_->output.unit[i] * by_control[i];
@@ -57,7 +51,7 @@ class PolicyLaw {
     using T = Taped<L>;
     const auto z = tape_.record(
         x, [&](const Vector<T, n>& state) { return policy_->scaled_features(state, at.template as<T>()); });
-    for (int i = 0; i < Model::inputs; ++i) tape_.seed(z[i], any_free * network_.by_inputs(at.step)[i]);
+    for (int i = 0; i < Model::inputs; ++i) tape_.seed(z[i], network_.by_inputs(at.step)[i]);
     const Vector<L, n> through_features = tape_.template reverse<n>();
     for (int i = 0; i < n; ++i) by_state[i] += through_features[i];
   }
@@ -76,7 +70,6 @@ class PolicyLaw {
   const Policy* policy_ = nullptr;
   Backpropagation<S, typename Model::ActivationType> network_;
   Tape<L> tape_;
-  bool release_ = false;
 };
 
 }  // namespace costate

@@ -16,8 +16,8 @@ struct Tempering {
   double cost_limit = infinity;     ///< a trajectory that costs more is scaled down to this cost
   double costate_limit = infinity;  ///< each λ[k] is scaled down until |state_unit ∘ λ| is at most this
   Vector<double, States> state_unit = Vector<double, States>::Ones();
-  bool release = false;  ///< see `PolicyLaw::begin`
-  int horizon = 0;       ///< stop after this many steps; 0 runs them all
+
+  int horizon = 0;  ///< stop after this many steps; 0 runs them all
 };
 
 /// One trajectory's sweep, a column a step.
@@ -95,6 +95,11 @@ class Sweep {
   /// In the order of `policy.model.weights()`. It is always finite.
   [[nodiscard]] const Eigen::VectorXd& gradient() const { return gradient_; }
   [[nodiscard]] const Moments<S>& moments() const { return moments_; }
+
+  /// What a trainer asks of the other processes that share its batches. Here there are none; see `DistributedSweep`.
+  static constexpr bool distributed = false;
+  static Status first_failure_anywhere(const Status& here) { return here; }
+  [[nodiscard]] static bool anywhere(bool here) { return here; }
 
   /// The whole sweep of one trajectory.
   Costates<P::states, P::controls> costates(const Policy& policy, const typename P::ScenarioType& scenario) {
@@ -182,7 +187,7 @@ class Sweep {
     const int steps = tempering.horizon > 0 ? min(tempering.horizon, problem_->horizon()) : problem_->horizon();
     const int used = static_cast<int>(min(job.count - first, lanes));
     for (int lane = 0; lane < lanes; ++lane) worker.rollout.load(lane, job.source(first + min(lane, used - 1)));
-    worker.law.begin(job.policy, tempering.release, job.with_moments);
+    worker.law.begin(job.policy, job.with_moments);
     const L costs = worker.rollout.forward(worker.law, steps);
 
     worker.cost = {.status = {}, .count = used};

@@ -1,5 +1,6 @@
 // The optimal controller of a diesel engine from one recording, with neither f nor g known.
 
+#include <algorithm>
 #include <vector>
 
 #include "critic/plants.hpp"
@@ -29,10 +30,11 @@ int main() {
   const auto error_of = [&](const Vector<double, 21>& weights) {
     return (weights - plants::diesel_optimum()).norm() / plants::diesel_optimum().norm();
   };
-  std::vector<double> learnt;
-  std::vector<double> with_model;
-  for (const auto& weights : summary->history) learnt.push_back(error_of(weights));
-  for (const auto& iterate : iterates) with_model.push_back(error_of(irl::quadratic_weights(iterate.P)));
+  std::vector<double> learnt(summary->history.size());
+  std::vector<double> with_model(iterates.size());
+  std::ranges::transform(summary->history, learnt.begin(), error_of);
+  std::ranges::transform(iterates, with_model.begin(),
+                         [&](const auto& each) { return error_of(irl::quadratic_weights(each.P)); });
   std::vector<double> first_state;
   std::vector<double> first_control;
   for (const auto& sample : recording.samples().first(3000)) {

@@ -1,7 +1,8 @@
 """The `recording` case of `scripts/bench critic` in vectorised NumPy: the diesel engine, with f and g unknown.
 
-It does the same fit as the library: moments formed once, averaged over blocks, compressed by QR, and iterated on with
-the noise compensated. It leaves out the library's safety gates, which favours it.
+`recording` is NumPy at its best, on the library's own algorithm: moments formed once, averaged over blocks, compressed
+by QR, and iterated on with the noise compensated. `recording_plain` is the usual form: a window from every sample, and
+least squares on all of them each iteration. Both leave out the library's safety gates, which favours them.
 """
 
 import json
@@ -30,6 +31,8 @@ N, M = B.shape
 PERIOD, SAMPLES, BLOCK = 1e-3, 1001, 32
 ROW, COLUMN = np.triu_indices(N)
 SIZE = len(ROW)
+PAIRS = np.zeros((SIZE, N, N))  # from the monomials to x xᵀ
+PAIRS[np.arange(SIZE), ROW, COLUMN] = PAIRS[np.arange(SIZE), COLUMN, ROW] = 1
 
 
 def record(runs, random):
@@ -71,15 +74,13 @@ def triangles(x, u):
 def learn(x, u):
     signal, noise = triangles(x, u)
     gain = np.zeros((M, N))  # u = gain x
-    pairs = np.zeros((SIZE, N, N))
-    pairs[np.arange(SIZE), ROW, COLUMN] = pairs[np.arange(SIZE), COLUMN, ROW] = 1
     to_rows = np.zeros((len(signal), SIZE + M * N + 1))
     to_rows[:SIZE, :SIZE] = np.eye(SIZE)
     to_rows[SIZE : SIZE + M * N, SIZE:-1] = 2 * np.kron(R, np.eye(N))
     to_rows[-1, -1] = -1
     weights = np.zeros(SIZE)
     for _ in range(100):
-        to_rows[SIZE + M * N : -1, SIZE:-1] = -2 * (R @ gain @ pairs).reshape(SIZE, -1)
+        to_rows[SIZE + M * N : -1, SIZE:-1] = -2 * (R @ gain @ PAIRS).reshape(SIZE, -1)
         to_rows[SIZE + M * N : -1, -1] = -weights_of(gain.T @ R @ gain)
         rows, contrasts = np.linalg.qr(signal @ to_rows, mode="r"), noise @ to_rows
         inverse = np.linalg.inv(rows[:-1, :-1])
@@ -94,19 +95,39 @@ def learn(x, u):
     return weights
 
 
+def learn_plainly(x, u, window=300):
+    def change(values):
+        return (values[:, :, window:] - values[:, :, :-window]).reshape(len(values), -1).T
+
+    def integral(ends):
+        return change(np.pad(np.cumsum(ends, axis=2), ((0, 0), (0, 0), (1, 0)))) * (PERIOD / 2)
+
+    phi = x[ROW] * x[COLUMN]
+    rise, squares = change(phi), integral(phi[:, :, 1:] + phi[:, :, :-1])
+    cross = integral((u[:, None, :, :-1] * (x[:, :, 1:] + x[:, :, :-1])).reshape(M * N, x.shape[1], -1))
+    gain, weights = np.zeros((M, N)), np.zeros(SIZE)
+    for _ in range(100):
+        rows = np.hstack([rise, 2 * (cross @ np.kron(R, np.eye(N)) - squares @ (R @ gain @ PAIRS).reshape(SIZE, -1))])
+        solution = np.linalg.lstsq(rows, -squares @ weights_of(Q + gain.T @ R @ gain), rcond=None)[0]
+        last, weights, gain = weights, solution[:SIZE], solution[SIZE:].reshape(M, N)
+        if np.linalg.norm(weights - last) <= 1e-6 * np.linalg.norm(weights):
+            break
+    return weights
+
+
 def main():
     optimum = weights_of(solve_continuous_are(A, B, Q, R))
-    for runs in (20, 200):
+    for case, method, runs in (("recording", learn, 20), ("recording", learn, 200), ("recording_plain", learn_plainly, 20)):
         x, u = record(runs, np.random.default_rng(0))
-        weights = learn(x, u)
+        weights = method(x, u)
         times = []
         while len(times) < 5 or sum(times) < 0.5:
             began = time.perf_counter()
-            learn(x, u)
+            method(x, u)
             times.append(time.perf_counter() - began)
         seconds, samples = statistics.median(times), runs * SAMPLES
         error = np.linalg.norm(weights - optimum) / np.linalg.norm(optimum)
-        print(json.dumps({"case": "recording", "samples": samples, "seconds": seconds,
+        print(json.dumps({"case": case, "samples": samples, "seconds": seconds,
                           "ns_per_sample": 1e9 * seconds / samples, "weight_error": error}))
 
 

@@ -151,34 +151,37 @@ void report(const std::string& name, int seeds, const std::function<Outcome(std:
                 {"rollbacks", bench::median(all(&Outcome::rollbacks))}});
 }
 
-/// 4 states and 45 basis functions, with the solves kept out of the tick. Each time includes one reading of the clock.
+/// 4 states and 45 basis functions, with the solves kept out of the tick. The same run is made three times, and each
+/// tick counts at its fastest, which leaves out the operating system's pauses. A time includes one reading of the
+/// clock.
 void time_ticks(irl::Solver solver) {
   const auto plant = plants::power_system();
   const auto quadratic = plants::unit_setup(plant);
   const irl::Setup setup(Polynomial<4, 2, 4>(), quadratic.input, quadratic.cost, quadratic.region);
-  auto learner = *irl::make_learner(setup, {.solve_in_tick = false, .solver = solver});
   const auto sampled = rk4(plant, 0.01);
-  std::vector<double> ticks;
-  std::vector<double> solves;
-  Random random;
-  for (int run = 0; run < 1000; ++run) {
-    Eigen::Vector4d x = setup.region(random);
-    learner.new_run();
-    for (int k = 0; k < 100; ++k) {
+  std::vector<double> ticks(30'000, infinity);
+  std::vector<double> solves(ticks.size(), infinity);
+  for (int repeat = 0; repeat < 3; ++repeat) {
+    auto learner = *irl::make_learner(setup, {.solve_in_tick = false, .solver = solver});
+    Random random;
+    Eigen::Vector4d x;
+    for (std::size_t k = 0; k < ticks.size(); ++k) {
+      if (k % 100 == 0) {
+        x = setup.region(random);
+        learner.new_run();
+      }
       Vector<double, 1> u;
-      ticks.push_back(1e9 * bench::seconds_of([&] { u = learner.step(run + 0.01 * k, x); }));
-      if (learner.ready()) solves.push_back(1e3 * bench::seconds_of([&] { learner.solve(); }));
+      ticks[k] = min(ticks[k], bench::seconds_of([&] { u = learner.step(0.01 * static_cast<double>(k), x); }));
+      solves[k] = min(solves[k], bench::seconds_of([&] { learner.solve(); }));
       x = sampled.step(x, u);
     }
+    if (learner.progress().updates == 0) bench::fail("the timed learner learnt nothing");
   }
-  std::ranges::sort(ticks);
   bench::print({{"case", "tick"},
                 {"solver", solver == irl::Solver::batch ? "batch" : "recursive"},
-                {"median_ns", bench::median(ticks)},
-                {"ns_at_99.9_percent", ticks[ticks.size() - ticks.size() / 1000]},
-                {"worst_ns", ticks.back()},
-                {"worst_solve_ms", std::ranges::max(solves)},
-                {"updates", learner.progress().updates}});
+                {"median_ns", 1e9 * bench::median(ticks)},
+                {"worst_ns", 1e9 * std::ranges::max(ticks)},
+                {"worst_solve_seconds", std::ranges::max(solves)}});
 }
 
 /// The whole call on the diesel engine, gates included.

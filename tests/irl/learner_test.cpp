@@ -107,15 +107,15 @@ TEST_CASE("in float the learner needs no allocation, and bad samples change noth
   auto learner = *irl::make_learner<float>(setup, idle, {.batch = 500, .capacity = 1000, .solver = solver});
   irl::Rig rig(stable, setup.cost, {.jitter = 0.5});
   std::array<Status, 3> faults;
-  CHECK(allocations_in([&] {
-          for (int run = 0; run < 40; ++run) {
-            (void)rig.run(learner, rig.draw(setup.region), 1);
-            faults[0] = learner.observe(rig.time() - 1, {5, 5}, {0});
-            faults[1] = learner.observe(rig.time() + 9, {-5, 5}, {0});
-            faults[2] =
-                learner.step(rig.time() + 9.01, {not_a_number, 0}).isZero(0) ? learner.sample_status() : Status();
-          }
-        }) == 0);
+  const long allocations = allocations_in([&] {
+    for (int run = 0; run < 40; ++run) {
+      (void)rig.run(learner, rig.draw(setup.region), 1);
+      faults[0] = learner.observe(rig.time() - 1, {5, 5}, {0});
+      faults[1] = learner.observe(rig.time() + 9, {-5, 5}, {0});
+      faults[2] = learner.step(rig.time() + 9.01, {not_a_number, 0}).isZero(0) ? learner.sample_status() : Status();
+    }
+  });
+  CHECK(allocations == 0);
   CHECK(fails_with(faults[0], "time runs backwards"));
   CHECK(fails_with(faults[1], "gap"));
   CHECK(fails_with(faults[2], "not finite"));

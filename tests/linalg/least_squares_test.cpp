@@ -48,10 +48,11 @@ TEST_CASE("least squares takes rows without allocating") {
   LeastSquares<double> line(2, 1);
   Eigen::Vector2d x;
   Status status;
-  CHECK(allocations_in([&] {
-          for (int i = 0; i < 1000; ++i) line.add(Eigen::Vector3d(1, i, 3 - 2 * i));
-          status = line.solve(x);
-        }) == 0);
+  const long allocations = allocations_in([&] {
+    for (int i = 0; i < 1000; ++i) line.add(Eigen::Vector3d(1, i, 3 - 2 * i));
+    status = line.solve(x);
+  });
+  CHECK(allocations == 0);
   CHECK(status);
   CHECK(relative_error(x, Eigen::Vector2d(3, -2)) < 1e-11);
 }

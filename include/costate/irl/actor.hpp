@@ -28,7 +28,7 @@ struct ActorCalls {
 
  private:
   [[nodiscard]] std::optional<Vector<S, Controls>> attempt(const Vector<S, States>& x) const {
-    const Vector<S, Controls> u = static_cast<const Derived&>(*this).unchecked(x);
+    Vector<S, Controls> u = static_cast<const Derived&>(*this).unchecked(x);
     if (!x.allFinite() || !u.allFinite()) return std::nullopt;
     return u;
   }

@@ -35,7 +35,8 @@ class Iteration {
     // Noise or a poor basis can spoil a full step, where a shorter one succeeds.
     const typename E::Policy from = policy_;
     for (S step = 1; step > S{0.1F}; step /= 2) {
-      if (!(status = attempt(from.towards(before.next.weights, step), discount_))) continue;
+      status = attempt(from.towards(before.next.weights, step), discount_);
+      if (!status) continue;
       const double last_change = std::exchange(change_, evaluator_.distance(fit_.critic, before.critic));
       const bool at_rounding = change_ >= last_change && change_ < sqrt(std::numeric_limits<S>::epsilon());
       const double small = max(evaluator_.options().tolerance, fit_.quality.uncertainty / 100);

@@ -60,7 +60,7 @@ template <SetupType P>
 /// The gates on the final policy.
 template <Real S, SetupType P>
 Status vet(Evaluator<S, P>& evaluator, const typename Evaluator<S, P>::Evidence& on,
-           const typename Evaluator<S, P>::Fit& fit, const typename Evaluator<S, P>::Policy* rival) {
+           const typename Evaluator<S, P>::Fit& fit, const typename Evaluator<S, P>::Policy& first) {
   const double gain = on.data.period() * evaluator.loop_rate(on.first, fit.next, fit.critic);
   if (Status status = evaluator.require_slow_loop(gain, evaluator.options().max_loop_gain); !status) return status;
   if (evaluator.proves_stability(fit)) return {};
@@ -68,7 +68,7 @@ Status vet(Evaluator<S, P>& evaluator, const typename Evaluator<S, P>::Evidence&
   if (Status status = first_failure({evaluator.fit_local_model(on.data), rehearsal.fit(on.data)}); !status)
     return status;
   if (Status status = evaluator.require_stable_goal(on.first, fit.next, fit.quality); !status) return status;
-  return rehearsal.judge({evaluator, on.first, fit.critic, fit.next, rival});
+  return rehearsal.judge({evaluator, on.first, fit.critic, fit.next, &first});
 }
 
 template <Real S, SetupType P>
@@ -88,8 +88,7 @@ Result<Summary<S, P>> learn(Evaluator<S, P>& evaluator, const typename Evaluator
 
   const auto& fit = iteration.fit();
   if (options.guarded) {
-    const auto* rival = iteration.first_policy_stabilises() ? &first : nullptr;
-    if (Status status = vet(evaluator, on, fit, rival); !status) return status;
+    if (Status status = vet(evaluator, on, fit, first); !status) return status;
   }
   Summary<S, P> summary{evaluator.equations().actor(fit.next.weights),
                         {setup.basis, fit.critic},

@@ -59,7 +59,7 @@ class Rehearsal {
     }
     if (!(total > 1.01 * rival_total)) return {};
     return Status(Code::no_solution, "the basis is too poor: on a fit of the recorded motion, the new policy costs ",
-                  100 * (total / rival_total - 1), "% more than the first");
+                  100 * (total / rival_total - 1), "% more than the one before");
   }
 
  private:
@@ -68,7 +68,8 @@ class Rehearsal {
     return max(exp(log_spectral_radius(at_goal)), cast.evaluator.loop_rate(cast.first, policy, cast.critic));
   }
 
-  /// Until the state is near the goal, which the local model answers for. It is not finite for a run that blows up.
+  /// Until the state is near the goal, which the local model answers for, and by the critic from there. It is not
+  /// finite for a run that blows up.
   [[nodiscard]] double cost_from(const State& start, const Cast& cast, const typename E::Policy& policy,
                                  double longest_step) const {
     const P& setup = cast.evaluator.setup();
@@ -94,7 +95,8 @@ class Rehearsal {
       joint = integrate<Rk4>(rate, joint, time, step);
       time += step;
     }
-    return static_cast<double>(joint[n]);
+    const S to_go = Critic<S, typename P::BasisType>{setup.basis, cast.critic}(slice<0, n>(joint));
+    return static_cast<double>(joint[n]) + exp(-setup.discount * time) * max(static_cast<double>(to_go), 0);
   }
 
   Motion<S, typename P::Input, degree> motion_;

@@ -154,10 +154,11 @@ class Supervisor {
     if (!stabilises_) reach_ *= 4;  // a rollback then leads to no safety, and is the last resort
     step_ = trusted_ || !stabilises_ ? 1 : S{0.5F};
     halvings_ = 0;
-    const Status cause =
-        stabilises_ ? progress().status
-                    : Status(Code::no_solution,
-                             "the running policy does not stabilise the plant; one found by discounting is on trial");
+    const Status cause = stabilises_ ? progress().status
+                                     : Status(Code::no_solution,
+                                              "the running policy does not stabilise the plant, as far as the data "
+                                              "show; one found by discounting is "
+                                              "on trial");
     start_trial(batch, cause);
   }
 
@@ -176,8 +177,12 @@ class Supervisor {
         status = evaluator_.require_stable_goal(batch.first, orders_.adopted.towards(target_.critic, step_ * S{1.5F}),
                                                 target_.quality);
       }
-      if (status && doubtful_)
-        status = rehearsal_.judge({evaluator_, batch.first, (stabilises_ ? reference_ : target_).critic, candidate});
+      if (status && doubtful_) {
+        // Without a critic of the adopted policy, the trial cannot compare costs, so the rehearsal does.
+        const auto* rival = stabilises_ ? nullptr : &orders_.adopted;
+        status =
+            rehearsal_.judge({evaluator_, batch.first, (stabilises_ ? reference_ : target_).critic, candidate, rival});
+      }
       if (!status) {
         cause = status;
         continue;

@@ -73,8 +73,9 @@ struct PlantModel {
   /// differences that carry its rate.
   template <Number T>
   [[nodiscard]] static Window<T> features(const Window<T>& window) {
-    return make_vector<window_size>(
-        [&](int i) -> T { return i >= outputs && i < input_slot ? window[i] - window[i % outputs] : window[i]; });
+    Window<T> z = window;
+    for (int i = outputs; i < input_slot; ++i) z[i] -= window[i % outputs];
+    return z;
   }
 
   /// What the network is given.

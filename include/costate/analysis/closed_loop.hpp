@@ -13,7 +13,7 @@ struct RestPoint {
   Vector<double, States> offset;       ///< state - goal
   std::optional<Poles<States>> poles;  ///< of one step; none if the controller has memory or reads the time
 
-  [[nodiscard]] bool stable() const { return poles && poles->cwiseAbs().maxCoeff() < 1; }
+  [[nodiscard]] bool stable() const { return poles && all_stable(*poles, TimeDomain::discrete); }
 };
 
 /// The closed loop's equilibrium near the goal. Newton's method finds it for a controller that depends on the state
@@ -25,6 +25,7 @@ Result<RestPoint<P::states>> rest_point(const P& problem, const C& controller) {
   if (Status status = problem.validate(); !status) return status;
   if (!task.goal) return Status(Code::invalid_argument, "the problem has no goal");
   const State<P> goal = *task.goal;
+  const State<P> zero = State<P>::Zero();
   const State<P> spread = start_spread(problem, goal);
   const auto periodic = periodic_states(problem);
   const auto scenario = problem.nominal(goal);
@@ -39,39 +40,44 @@ Result<RestPoint<P::states>> rest_point(const P& problem, const C& controller) {
   };
 
   auto used = shared(controller);
-  const State<P> nearby = goal + 1e-2 * spread;
+  const State<P> nearby = plus(goal, spread, 1e-2);
   const Control<P> first = ask(used, nearby, 0);
   const bool memoryless =
       ask(used, nearby, problem.horizon() / 2) == first && ask(used, nearby, problem.horizon() - 1) == first;
   if (!memoryless) {
     const int steps = static_cast<int>(min(20.0 * problem.horizon(), task.max_horizon));
-    const auto run = simulate(problem.horizon(steps).process_noise(State<P>::Zero()).sensor_noise(State<P>::Zero()),
-                              shared(controller), scenario);
+    const auto run =
+        simulate(problem.horizon(steps).process_noise(zero).sensor_noise(zero), shared(controller), scenario);
     if (!run) return run.status;
-    const State<P> last = run.states.col(steps);
-    const double movement =
-        (spread.cwiseInverse().asDiagonal() * (run.states.rightCols(steps / 20 + 1).colwise() - last))
-            .cwiseAbs()
-            .maxCoeff();
+    const State<P> last = column_of(run.states, steps);
+    double movement = 0;
+    for (int k = steps - steps / 20 - 1; k < steps; ++k)
+      movement = max(movement, largest_ratio(plus(column_of(run.states, k), last, -1), spread));
     if (movement > 1e-4)
       return Status(Code::no_solution, "started at the goal, the loop is still moving after ", steps, " steps");
     return RestPoint<n>{last, deviation(last, goal, periodic), std::nullopt};
   }
 
   State<P> x = goal;
-  for (int iteration = 0; iteration < 50 && x.allFinite(); ++iteration) {
+  for (int iteration = 0; iteration < 50 && is_finite(x); ++iteration) {
     const Control<P> u = control(x);
     const auto plant = linearise(problem.plant(), x, u, at);
     // The step is wide enough for a controller that computes in float.
-    const auto gain =
-        finite_difference([&](const State<P>& e) { return control(x + e); }, State<P>(State<P>::Zero()), 3e-4, spread);
-    const Matrix<double, n, n> loop = plant.A + plant.B.lazyProduct(gain);
-    const State<P> drift = problem.next(x, u, at) - x;
-    const State<P> step =
-        drift.isZero(0) ? drift : solve_general(Matrix<double, n, n>(Matrix<double, n, n>::Identity() - loop), drift);
-    const double size = step.cwiseQuotient(spread).cwiseAbs().maxCoeff();
-    x += step / max(2 * size, 1.0);
-    if (size < 1e-5 && x.allFinite()) return RestPoint<n>{x, deviation(x, goal, periodic), poles(loop)};
+    const auto slopes =
+        finite_difference([&](const State<P>& e) { return control(plus(x, e, 1)); }, zero, 3e-4, spread);
+    Matrix<double, n, n> loop = plant.A;
+    Matrix<double, n, n> resistance;  // I - loop
+    for (int j = 0; j < n; ++j) {
+      for (int i = 0; i < n; ++i) {
+        for (int k = 0; k < P::controls; ++k) loop(i, j) += plant.B(i, k) * slopes(k, j);
+        resistance(i, j) = (i == j ? 1 : 0) - loop(i, j);
+      }
+    }
+    const State<P> drift = plus(problem.next(x, u, at), x, -1);
+    const State<P> step = drift == zero ? zero : solve_general(resistance, drift);
+    const double size = largest_ratio(step, spread);
+    x = plus(x, step, 1 / max(2 * size, 1.0));
+    if (size < 1e-5) return RestPoint<n>{x, deviation(x, goal, periodic), poles(loop)};
   }
   return Status(Code::no_solution, "no equilibrium was found near the goal");
 }

@@ -32,14 +32,15 @@ class RolloutInspector {
   RolloutInspector(const P& problem, double settle_band)
       : problem_(problem),
         goal_(problem.task().goal.value_or(State<P>::Zero())),
-        band_(settle_band * start_spread(problem, goal_)),
+        spread_(start_spread(problem, goal_)),
+        band_(settle_band),
         periodic_(periodic_states(problem)) {}
 
   /// Whether the last twentieth of the run is near the goal.
   [[nodiscard]] bool settles(const TrajectoryOf<P>& run) const {
     bool near = run.status.ok();
     for (Index k = problem_.horizon() - problem_.horizon() / 20; near && k <= problem_.horizon(); ++k) {
-      near = (deviation(State<P>(run.states.col(k)), goal_, periodic_).array().abs() <= band_.array()).all();
+      near = largest_ratio(deviation(column_of(run.states, k), goal_, periodic_), spread_) <= band_;
     }
     return near;
   }
@@ -62,9 +63,8 @@ class RolloutInspector {
     double worst = 0;
     if constexpr (P::constrained) {
       for (int k = 0; k < run.states.cols(); ++k) {
-        worst =
-            max(worst,
-                problem_.constraints().values(State<P>(run.states.col(k)), problem_.context(scenario, k)).maxCoeff());
+        worst = max(worst,
+                    problem_.constraints().values(column_of(run.states, k), problem_.context(scenario, k)).maxCoeff());
       }
     }
     return worst;
@@ -72,7 +72,8 @@ class RolloutInspector {
 
  private:
   const P& problem_;
-  State<P> goal_, band_;
+  State<P> goal_, spread_;
+  double band_;
   Vector<bool, P::states> periodic_;
 };
 

@@ -49,7 +49,7 @@ struct [[nodiscard]] Report {
       row("equilibrium", !std::isnan(report.settled), report.no_rest.message());
     }
     if (report.rest && report.rest->poles) {
-      const Vector<double, States> magnitudes = report.rest->poles->cwiseAbs();
+      const auto magnitudes = make_vector<States>([&](int i) { return std::abs((*report.rest->poles)[i]); });
       report_row(out, "poles", report.rest->stable() ? "stable" : "NOT STABLE", ", magnitudes ", magnitudes);
     } else {
       row("poles", false);

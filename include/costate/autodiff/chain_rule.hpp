@@ -98,6 +98,10 @@ template <Differentiable T, Plain U>
   return T::chain(ratio, b, -ratio / b.value);
 }
 
+template <Differentiable T, Operand B>
+[[nodiscard]] T multiply_add(const T& a, const B& b, const T& c) {
+  return a * b + c;
+}
 template <Differentiable T>
 [[nodiscard]] T square(const T& x) {
   return T::chain(square(x.value), x, x.value + x.value);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <costate/autodiff/dual.hpp>
+#include <costate/core/products.hpp>
 
 // Derivatives of a generic function of a fixed-size vector, by forward mode. None of these allocates.
 

@@ -18,9 +18,9 @@ template <Object Function, int Inputs>
     below[j] -= step * max(abs(x[j]), scale[j]);
     auto high = value(above);
     auto low = value(below);
-    if (!high.allFinite()) high = value(above = x);
-    if (!low.allFinite()) low = value(below = x);
-    result.col(j) = (high - low) / (above[j] - below[j]);
+    if (!is_finite(high)) high = value(above = x);
+    if (!is_finite(low)) low = value(below = x);
+    for (Index i = 0; i < high.size(); ++i) result(i, j) = (high[i] - low[i]) / (above[j] - below[j]);
   }
   return result;
 }

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <utility>
 
-#include <costate/core/types.hpp>
+#include <costate/core/products.hpp>
 
 namespace costate {
 
@@ -133,7 +133,7 @@ Status require(bool holds, std::string_view name, const Value& value, const Boun
 template <MatrixLike M>
 Status require_finite(std::string_view name, const M& values) {
   if constexpr (M::SizeAtCompileTime != 0) {
-    if (!values.allFinite()) return Status(Code::not_finite, name, " is not finite: ", values);
+    if (!is_finite(values.eval())) return Status(Code::not_finite, name, " is not finite: ", values);
   }
   return {};
 }

@@ -29,8 +29,9 @@ struct Box {
   }
 
   Status validate() const {
-    return first_failure({require_finite("the low corner", low), require_finite("the high corner", high),
-                          require((low.array() <= high.array()).all(), "the low corner", low, "at most ", high)});
+    return first_failure(
+        {require_finite("the low corner", low), require_finite("the high corner", high),
+         require(for_all<Size>([&](int i) { return low[i] <= high[i]; }), "the low corner", low, "at most ", high)});
   }
 
   Vector<double, Size> low, high;

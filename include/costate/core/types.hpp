@@ -100,7 +100,7 @@ template <int First, int Size, Number T, int Whole>
 }
 
 /// The same values as numbers of type `T`.
-template <Number T, Number From, int Size>
+template <Number T, Operand From, int Size>
 [[nodiscard]] Vector<T, Size> convert(const Vector<From, Size>& values) {
   return make_vector<Size>([&](int i) { return static_cast<T>(values.data()[i]); });
 }

@@ -16,7 +16,8 @@ struct Values {
   }
 
   template <VectorOfSize<Size> V>
-  Values(const V& values) : vector(values.template cast<S>()) {}  // NOLINT(google-explicit-constructor)
+  Values(const V& values)
+      : vector(convert<S>(Vector<typename V::Scalar, Size>(values))) {}  // NOLINT(google-explicit-constructor)
 
   Vector<S, Size> vector;
 };

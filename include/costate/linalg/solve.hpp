@@ -73,8 +73,13 @@ template <MatrixLike A, VectorOfSize<A::RowsAtCompileTime> B>
 [[nodiscard]] auto solve_general(const A& matrix, const B& b) {
   using T = Common<typename A::Scalar, typename B::Scalar>;
   constexpr int size = A::RowsAtCompileTime;
+  const auto& entries = matrix.eval();
+  const auto& right = b.eval();
   Matrix<T, size, size + 1> rows;
-  rows << matrix.template cast<T>(), b.template cast<T>();
+  for (int i = 0; i < size; ++i) {
+    for (int j = 0; j < size; ++j) rows(i, j) = static_cast<T>(entries(i, j));
+    rows(i, size) = static_cast<T>(right[i]);
+  }
   for (int j = 0; j < size; ++j) {
     for (int i = j + 1; i < size; ++i) {
       const auto larger = abs(rows(i, j)) > abs(rows(j, j));
@@ -89,7 +94,7 @@ template <MatrixLike A, VectorOfSize<A::RowsAtCompileTime> B>
       for (int k = j + 1; k <= size; ++k) rows(i, k) -= ratio * rows(j, k);
     }
   }
-  Vector<T, size> x = rows.col(size);
+  Vector<T, size> x = make_vector<size>([&](int i) { return rows(i, size); });
   for (int i = size - 1; i >= 0; --i) {
     for (int k = i + 1; k < size; ++k) x[i] -= rows(i, k) * x[k];
     x[i] /= rows(i, i);

@@ -24,7 +24,8 @@ template <TrainablePolicy Policy>
 [[nodiscard]] DescentState<typename Policy::Scalar> begin_descent(const Policy& policy, Method method, double rate,
                                                                   int horizon) {
   using S = typename Policy::Scalar;
-  const Eigen::VectorXd weights = policy.model.weights().template cast<double>();
+  Eigen::VectorXd weights(Policy::ModelType::weight_count);
+  std::copy_n(policy.model.weights().data(), weights.size(), weights.data());
   return {0,
           rate,
           0,
@@ -33,6 +34,12 @@ template <TrainablePolicy Policy>
           weights,
           method == Method::adam ? Adam(weights.size()) : Adam(),
           method == Method::automatic ? Preconditioned<S>(Policy::ModelType::layers) : Preconditioned<S>()};
+}
+
+template <TrainablePolicy Policy>
+void set_weights(Policy& policy, const Eigen::VectorXd& weights) {
+  for (Index i = 0; i < weights.size(); ++i)
+    policy.model.weights()[i] = static_cast<typename Policy::Scalar>(weights[i]);
 }
 
 /// Takes gradient steps. It allocates nothing after the first.
@@ -48,7 +55,7 @@ class Descent {
   template <Object Engine, ScenarioSource<typename P::ScenarioType> Source>
   BatchCost step(DescentState<S>& state, Engine& sweep, Policy& policy, const Source& source,
                  const State<P>& state_unit, int full_horizon) {
-    policy.model.weights() = state.weights.template cast<S>();
+    set_weights(policy, state.weights);
     Tempering<P::states> tempering;
     if (method_ != Method::steepest_descent) {
       if (state.cost_unit == 0) {
@@ -69,7 +76,7 @@ class Descent {
 
     ++state.steps;
     if (method_ == Method::steepest_descent) {
-      change_ = -state.rate * sweep.gradient();
+      for (Index i = 0; i < change_.size(); ++i) change_[i] = -state.rate * sweep.gradient()[i];
     } else {
       state.cost_unit = typical_cost(10 * tempering.cost_unit);
       const bool wild = 2 * (batch.blown_up + batch.overflowed) > batch.count;
@@ -79,8 +86,13 @@ class Descent {
       automatic ? state.preconditioned.step(sweep.gradient(), rate, change_)
                 : state.adam.step(sweep.gradient(), rate, change_);
     }
-    if ((state.weights + change_).template cast<S>().allFinite()) state.weights += change_;
-    state.average += (automatic ? 0.15 : 1.0) * (state.weights - state.average);
+    constexpr int count = Policy::ModelType::weight_count;
+    const bool finite =
+        for_all<count>([&](int i) { return abs(state.weights[i] + change_[i]) < std::numeric_limits<S>::max(); });
+    for (int i = 0; i < count && finite; ++i) {
+      state.weights[i] += change_[i];
+      state.average[i] += (automatic ? 0.15 : 1) * (state.weights[i] - state.average[i]);
+    }
     return batch;
   }
 

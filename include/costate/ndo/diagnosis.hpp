@@ -43,7 +43,8 @@ template <TrainablePolicy Policy, ControlProblem P>
 /// nonlinear plant such as a car may still be steered.
 template <ControlProblem P>
 Status require_controllable(const P& problem) {
-  using Plant = std::remove_cvref_t<decltype(problem.plant())>;
+  constexpr int n = P::states;
+  constexpr int m = P::controls;
   const auto& task = problem.task();
   std::optional<StateSpace<P::states, P::controls>> model;
   bool linear = true;
@@ -56,9 +57,12 @@ Status require_controllable(const P& problem) {
       return range < infinity ? task.limits.low[i] + range * scenario.random.uniform() : scenario.random.normal();
     });
     const State<P> x = problem.next(scenario.start, task.limits.clamp(u), at);
-    const auto local = linearise<Plant>(problem.plant(), x, task.limits.clamp(u), at);
-    moved = moved || !local.B.isZero(0) || x != problem.next(scenario.start, task.limits.neutral(), at);
-    linear = linear && (!model || (local.A.isApprox(model->A, 1e-12) && local.B.isApprox(model->B, 1e-12)));
+    const auto local = linearise(problem.plant(), x, task.limits.clamp(u), at);
+    moved = moved || x != problem.next(scenario.start, task.limits.neutral(), at) ||
+            !for_all<n * m>([&](int i) { return local.B(i) == 0; });
+    const auto same = [](double a, double b) { return abs(a - b) <= 1e-12 * abs(a); };
+    linear = linear && (!model || (for_all<n * n>([&](int i) { return same(local.A(i), model->A(i)); }) &&
+                                   for_all<n * m>([&](int i) { return same(local.B(i), model->B(i)); })));
     model = {local.A, local.B};
   }
   if (!moved)
@@ -66,18 +70,20 @@ Status require_controllable(const P& problem) {
   if (task.goal) {
     const auto point = trim(problem);
     if (!point) return point.status();
-    const auto local = linearise<Plant>(problem.plant(), point->state, point->control,
-                                        problem.context(problem.nominal(point->state), 0));
+    const auto local =
+        linearise(problem.plant(), point->state, point->control, problem.context(problem.nominal(point->state), 0));
     model = {local.A, local.B};
   }
   if (!(task.goal || linear) || !model->validate()) return {};
 
   // In units of the starts' spread, what counts as rounding does not depend on the user's units.
   const State<P> unit = start_spread(problem, task.goal.value_or(State<P>::Zero()));
-  const auto per_unit = unit.cwiseInverse().eval();
-  for (const auto& mode :
-       costate::detail::hidden_modes(costate::detail::to_dense(per_unit.asDiagonal() * model->A * unit.asDiagonal()),
-                                     costate::detail::to_dense(per_unit.asDiagonal() * model->B))) {
+  for (int i = 0; i < n; ++i) {
+    for (int j = 0; j < n; ++j) model->A(i, j) *= unit[j] / unit[i];
+    for (int j = 0; j < m; ++j) model->B(i, j) /= unit[i];
+  }
+  using costate::detail::to_dense;
+  for (const auto& mode : costate::detail::hidden_modes(to_dense(model->A), to_dense(model->B))) {
     if (stability_margin(mode, TimeDomain::discrete) > -1e-5) continue;
     return Status(Code::no_solution, "the plant is uncontrollable", task.goal ? " at the goal" : "",
                   ": a mode grows by a factor of ", abs(mode), " a step, and no control reaches it");

@@ -34,27 +34,26 @@ template <int States, int Controls, int References>
   Vector<double, States> squares = Vector<double, States>::Zero();
   for (std::size_t i = 0; i < examples.size(); ++i) {
     const auto& partner = examples[(i + examples.size() / 2 + 1) % examples.size()].situation.state;
-    squares += deviation(examples[i].situation.state, partner, periodic).cwiseAbs2() /
-               (2 * static_cast<double>(examples.size()));
+    const auto apart = deviation(examples[i].situation.state, partner, periodic);
+    for (int j = 0; j < States; ++j) squares[j] += square(apart[j]) / (2 * static_cast<double>(examples.size()));
   }
   return make_vector<States>([&](int i) {
     return squares[i] > 0 ? sqrt(squares[i]) : examples.empty() ? 1 : max(abs(examples[0].situation.state[i]), 1.0);
   });
 }
 
-/// Adds `count` examples from the first `steps` steps of a plan. Each state is moved by normal noise of size `jitter`,
-/// and its control is corrected by the plan's gain, which teaches a policy how to return to the plan.
+/// Adds `count` examples from the first `steps` steps of a plan. Each state is moved by normal noise of size `jitter` ×
+/// `spread`, and its control is corrected by the plan's gain, which teaches a policy how to return to the plan.
 template <ControlProblem P>
 void add_examples(ExamplesFor<P>& examples, const P& problem, const typename P::ScenarioType& scenario,
-                  const PlanOf<P>& plan, int count, int steps, bool evenly, const State<P>& jitter, Random& random) {
+                  const PlanOf<P>& plan, int count, int steps, bool evenly, double jitter, const State<P>& spread,
+                  Random& random) {
   for (int i = 0; i < count && plan.cost < infinity; ++i) {
     const int k = evenly ? static_cast<int>(random.index(steps)) : early_step(steps, random);
-    const State<P> offset =
-        make_vector<P::states>([&](int j) { return jitter[j] == 0 ? 0 : jitter[j] * random.normal(); });
-    const Control<P> u = plan.controls.col(k) - plan.gain(k).lazyProduct(offset);
-    if (u.allFinite())
-      examples.push_back(
-          {{plan.states.col(k) + offset, seen_at(problem, scenario, k)}, problem.task().limits.clamp(u)});
+    const State<P> x =
+        make_vector<P::states>([&](int j) { return plan.states(j, k) + jitter * spread[j] * random.normal(); });
+    const Control<P> u = problem.task().limits.clamp(plan.control(x, k));
+    if (is_finite(u)) examples.push_back({{x, seen_at(problem, scenario, k)}, u});
   }
 }
 

@@ -33,7 +33,7 @@ struct [[nodiscard]] FitSummary {
 /// Whether a policy is as `neural_policy` made it, so that a trainer may choose its scaling and first weights.
 template <TrainablePolicy Policy>
 [[nodiscard]] bool is_fresh(const Policy& policy) {
-  return (policy.model.weights().array() == 0).all();
+  return for_all<Policy::ModelType::weight_count>([&](int i) { return policy.model.weights()[i] == 0; });
 }
 
 /// Scales a fresh policy's inputs and outputs to those of the examples.
@@ -115,7 +115,7 @@ void fit_network(std::span<const Layer> layers, S* weights, const Matrix<S, Dyna
       network.backward(block);
     }
     if (rule.wants_moments()) rule.refresh(network.moments());
-    gradient = network.gradient().template cast<double>();
+    std::copy_n(network.gradient().data(), gradient.size(), gradient.data());
     const double left = 1 - static_cast<double>(iteration) / options.iterations;
     rule.step(gradient, 0.02 * square(left), change);
     for (Index i = 0; i < change.size(); ++i) weights[i] += static_cast<S>(change[i]);
@@ -132,7 +132,7 @@ FitSummary fit(Policy& policy, const ExamplesFor<Policy>& examples, const FitOpt
       first_failure({options.validate(), require(!examples.empty(), "the number of examples", 0, "at least 1")})};
   for (std::size_t i = 0; summary.status && i < examples.size(); ++i) {
     const auto& [situation, control] = examples[i];
-    if (features_of(policy.features, situation.state, situation.at).allFinite() && control.allFinite()) continue;
+    if (is_finite(features_of(policy.features, situation.state, situation.at)) && is_finite(control)) continue;
     summary.status = Status(Code::not_finite, "example ", i, " is not finite: its state is ", situation.state,
                             " and its control ", control);
   }
@@ -145,7 +145,7 @@ FitSummary fit(Policy& policy, const ExamplesFor<Policy>& examples, const FitOpt
   }
   detail::fit_network<typename Policy::Scalar, typename Model::ActivationType>(
       Model::layers, fitted->model.weights().data(), detail::scaled_examples(*fitted, examples), options);
-  if (!fitted->model.weights().allFinite()) return {Status(Code::diverged, "the fit left the finite numbers")};
+  if (!is_finite(fitted->model.weights())) return {Status(Code::diverged, "the fit left the finite numbers")};
   policy.take_parameters(*fitted);
   double squares = 0;
   for (const auto& [situation, control] : examples)
@@ -179,9 +179,9 @@ void add_lessons(ExamplesFor<P>& examples, const P& problem, const typename P::S
                  const TrajectoryOf<P>& run, Teacher teacher) {
   Random random = scenario.random.fork(~0ULL);
   for (int k = 0; k < run.controls.cols(); ++k) {
-    const Situation<P::states, P::reference_size> situation{run.states.col(k), seen_at(problem, scenario, k)};
+    const Situation<P::states, P::reference_size> situation{column_of(run.states, k), seen_at(problem, scenario, k)};
     const Control<P> u = problem.task().limits.clamp(control_from<P::controls>(teacher, situation.state, situation.at));
-    if (u.allFinite() && random.uniform() * problem.horizon() < 100) examples.push_back({situation, u});
+    if (is_finite(u) && random.uniform() * problem.horizon() < 100) examples.push_back({situation, u});
   }
 }
 

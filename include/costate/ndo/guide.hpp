@@ -55,7 +55,7 @@ class Guide {
     if (Status status = hold_set_point(problem_, policy, 0.02); !status) return status;
     for (int attempt = 0; attempt < 8 && !is_clairvoyant<Policy>(problem_) && handover_loss(*policy.anchor) > 1e-3;
          ++attempt) {
-      policy.anchor->shape *= 2;
+      for (Index i = 0; i < policy.anchor->shape.size(); ++i) policy.anchor->shape(i) *= 2;
     }
     return {};
   }
@@ -99,8 +99,8 @@ class Guide {
     examples_.clear();
     const int steps = reads_time<Policy> ? problem_.horizon() : (3 * problem_.horizon() + 3) / 4;
     for (std::size_t i = 0; i < plans.size(); ++i) {
-      add_examples(examples_, problem_, scenarios[i], plans[i], 128, steps, reads_time<Policy>,
-                   State<P>(jitter * spread_), random_);
+      add_examples(examples_, problem_, scenarios[i], plans[i], 128, steps, reads_time<Policy>, jitter, spread_,
+                   random_);
     }
   }
 
@@ -118,7 +118,7 @@ class Guide {
       const PlanOf<P>& plan = surveyed_[i];
       if (plan.cost == infinity) continue;
       const auto blended = [&](const State<P>& x, const Context<double, P::reference_size>& at) {
-        const Control<P> u = plan.controls.col(at.step) - plan.gain(at.step).lazyProduct(x - plan.states.col(at.step));
+        const Control<P> u = plan.control(x, at.step);
         return convert<double>(anchor.blend(convert<S>(x), convert<S>(u)));
       };
       planned += abs(plan.cost);
@@ -131,20 +131,23 @@ class Guide {
 
   /// Dynamic programming over the region that the examples cover, and `margin` times its size beyond.
   [[nodiscard]] Result<Table> solve_grid(int points, double margin) const {
-    State<P> low = State<P>::Constant(infinity);
-    State<P> high = -low;
-    Control<P> least = Control<P>::Constant(infinity);
-    Control<P> most = -least;
+    constexpr int n = P::states;
+    constexpr int m = P::controls;
+    Vector<double, n + m> low = stack(examples_[0].situation.state, examples_[0].control);
+    Vector<double, n + m> high = low;
     for (const auto& example : examples_) {
-      low = low.cwiseMin(example.situation.state);
-      high = high.cwiseMax(example.situation.state);
-      least = least.cwiseMin(example.control);
-      most = most.cwiseMax(example.control);
+      const Vector<double, n + m> point = stack(example.situation.state, example.control);
+      for (int i = 0; i < n + m; ++i)
+        std::tie(low[i], high[i]) = std::pair(min(low[i], point[i]), max(high[i], point[i]));
+    }
+    for (int i = 0; i < n + m; ++i) {
+      const double beyond = (i < n ? margin : 1) * (high[i] - low[i]);
+      low[i] -= beyond;
+      high[i] += beyond;
     }
     const auto& limits = problem_.task().limits;
-    const auto narrowed =
-        problem_.control_limits(limits.low.cwiseMax(2 * least - most), limits.high.cwiseMin(2 * most - least));
-    return solve_on_grid(narrowed, low - margin * (high - low), high + margin * (high - low),
+    const P narrowed = problem_.control_limits(limits.clamp(slice<n, m>(low)), limits.clamp(slice<n, m>(high)));
+    return solve_on_grid(narrowed, slice<0, n>(low), slice<0, n>(high),
                          {.points = points,
                           .stationary = !reads_time<Policy>,
                           .max_seconds = seconds_left(),
@@ -231,7 +234,7 @@ class Guide {
       auto& scenario = spots.emplace_back(draws(worst - costs.begin()));
       if (reads_time<Policy> || problem_.has_reference_signal()) continue;
       const auto run = simulate(problem_, shared(policy), scenario);
-      scenario.start = run.states.col(early_step(static_cast<int>(run.states.cols() * 0.33), random_));
+      scenario.start = column_of(run.states, early_step(static_cast<int>(run.states.cols() / 3), random_));
     }
     return spots;
   }

@@ -37,9 +37,8 @@ template <TrainablePolicy Policy>
 }
 
 /// The learning operator along the closed-loop trajectory of a scenario.
-template <ControlProblem P, TrainablePolicy Policy>
-Result<LearningOperator> learning_operator(const P& problem, const Policy& policy,
-                                           const typename P::ScenarioType& scenario) {
+template <ControlProblem P, TrainablePolicy Policy, std::same_as<typename P::ScenarioType> Drawn>
+Result<LearningOperator> learning_operator(const P& problem, const Policy& policy, const Drawn& scenario) {
   using S = typename Policy::Scalar;
   using Model = typename Policy::ModelType;
   using Dense = Matrix<std::enable_if_t<Real<S>, double>, Dynamic, Dynamic>;  // instantiated only when called
@@ -82,9 +81,8 @@ Result<LearningOperator> learning_operator(const P& problem, const Policy& polic
 }
 
 /// From `start`, with the mean reference and parameters.
-template <ControlProblem P, TrainablePolicy Policy, int States = P::states>
-Result<LearningOperator> learning_operator(const P& problem, const Policy& policy,
-                                           const Vector<double, States>& start) {
+template <ControlProblem P, TrainablePolicy Policy>
+Result<LearningOperator> learning_operator(const P& problem, const Policy& policy, const Values<P::states>& start) {
   return learning_operator(problem, policy, problem.nominal(start));
 }
 

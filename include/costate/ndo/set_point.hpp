@@ -14,17 +14,20 @@ template <ControlProblem P>
                                const SymmetricFactor<double, P::states>& weight, double level) {
   const auto at = problem.context(problem.nominal(law.goal), 0);
   const auto root = weight.root();
-  const State<P> drift = problem.next(law.goal, law.control, at) - law.goal;
-  const auto stage = [&](const State<P>& e) { return problem.stage(State<P>(law.goal + e), law(law.goal + e), at); };
+  const State<P> drift = plus(problem.next(law.goal, law.control, at), law.goal, -1);
+  const auto stage = [&](const State<P>& x) { return problem.stage(x, law(x), at); };
   Random random;
   double residual = 0;
   double size = 0;
   for (int sample = 0; sample < 64 + 8 * P::states; ++sample) {
     const State<P> z = make_vector<P::states>([&](int) { return random.normal(); });
-    const State<P> e = sqrt(level) / z.norm() * weight.solve(State<P>(root.transpose().lazyProduct(z)));
-    const State<P> next = law.error(problem.next(State<P>(law.goal + e), law(law.goal + e), at) - drift);
-    const double cost = (stage(e) + stage(-e)) / 2 - stage(State<P>::Zero());  // without its slope at the goal
-    residual += abs(cost + problem.task().discount * quadratic_form(law.value, next) - quadratic_form(law.value, e));
+    const State<P> direction = weight.solve(transpose_times<P::states>(root.data(), z));
+    const State<P> x = plus(law.goal, direction, sqrt(level / dot(z, z)));
+    const State<P> opposite = plus(law.goal, direction, -sqrt(level / dot(z, z)));
+    const State<P> next = plus(problem.next(x, law(x), at), drift, -1);
+    const double cost = (stage(x) + stage(opposite)) / 2 - stage(law.goal);  // without its slope at the goal
+    residual += abs(cost + problem.task().discount * quadratic_form(law.value, law.error(next)) -
+                    quadratic_form(law.value, law.error(x)));
     size += cost;
   }
   return residual <= 0.1 * size;
@@ -44,7 +47,7 @@ Status hold_set_point(const P& problem, Policy& policy, double share = 0.02) {
       !status)
     return status;
   auto law = lqr(problem);
-  if (law && problem.task().discount < 1 && !(poles(*law).cwiseAbs().maxCoeff() < 1)) {
+  if (law && problem.task().discount < 1 && !all_stable(poles(*law), TimeDomain::discrete)) {
     return hold_set_point(problem.discount(1), policy, share);
   }
   if (!law) return law.status();
@@ -57,20 +60,24 @@ Status hold_set_point(const P& problem, Policy& policy, double share = 0.02) {
     return Status(Code::no_solution, "every start costs as little as the goal, so the anchor has no size");
   // The added diagonal bounds the ellipsoid along states that cost nothing.
   Matrix<double, n, n> weight = law->value;
-  weight.diagonal() += 1e-3 * typical / n * start_spread(problem, law->goal).cwiseAbs2().cwiseInverse();
+  const State<P> spread = start_spread(problem, law->goal);
+  for (int i = 0; i < n; ++i) weight(i, i) += 1e-3 * typical / n / square(spread[i]);
   const SymmetricFactor<double, n> factor(weight);
 
   double level = share * typical;
   for (int i = 0; i < P::controls; ++i) {  // the largest |K e| on the ellipsoid is √(level K W⁻¹ Kᵀ)
-    const State<P> row = law->gain.row(i).transpose();
+    const State<P> row = make_vector<n>([&](int j) { return law->gain(i, j); });
     const double margin = min(law->limits.high[i] - law->control[i], law->control[i] - law->limits.low[i]);
-    if (row.norm() > 0) level = min(level, square(margin) / row.dot(factor.solve(row)));
+    if (dot(row, row) > 0) level = min(level, square(margin) / dot(row, factor.solve(row)));
   }
   if (!(level > 1e-12 * typical))
     return Status(Code::no_solution, "the goal's control ", law->control, " is at a limit, so LQR cannot hold it");
   for (int attempt = 0; attempt < 8 && !detail::model_holds(problem, *law, factor, level); ++attempt) level /= 3;
-  policy.anchor = {convert<S>(law->goal), law->periodic, convert<S>(law->control), law->gain.template cast<S>(),
-                   (factor.root() / sqrt(level)).template cast<S>()};
+  Anchor<S, n, P::controls> anchor{convert<S>(law->goal), law->periodic, convert<S>(law->control), {}, {}};
+  const Matrix<double, n, n> root = factor.root();
+  for (Index i = 0; i < anchor.gain.size(); ++i) anchor.gain(i) = static_cast<S>(law->gain(i));
+  for (Index i = 0; i < root.size(); ++i) anchor.shape(i) = static_cast<S>(root(i) / sqrt(level));
+  policy.anchor = anchor;
   return {};
 }
 

@@ -94,10 +94,13 @@ class Trainer {
     return {problem_, options_, random(Stream::guide, summary().escalations), clock_};
   }
 
-  [[nodiscard]] double open_loop_cost() const {
+  /// The mean over the first `count` validation starts, or NaN if one has no finite solution yet.
+  [[nodiscard]] double open_loop_cost(Index count) const {
     const Eigen::VectorXd& costs = state_->open_loop_costs;
-    return costs.size() > 0 && costs.allFinite() ? costs.mean() : not_a_number;
+    const double sum = costs.size() > 0 ? std::accumulate(costs.data(), costs.data() + count, 0.0) : infinity;
+    return sum < infinity ? sum / static_cast<double>(count) : not_a_number;
   }
+  [[nodiscard]] double open_loop_cost() const { return open_loop_cost(options_.validation_starts); }
   [[nodiscard]] double gap() const { return relative_gap(summary().cost, open_loop_cost()); }
 
   /// A policy that beats the open-loop solutions shows only that they are out of date.
@@ -219,7 +222,7 @@ class Trainer {
   void check() {
     Checkpoint<Policy>& state = *state_;
     const Summary& summary = state.summary;
-    state.current.model.weights() = state.descent.average.template cast<S>();
+    set_weights(state.current, state.descent.average);
     const Score score = keep_if_best();
     const double believed = gap();
     if (closed(options_.target_gap)) return;
@@ -282,9 +285,9 @@ class Trainer {
     if (state_->explored) return;
     const int few = min(options_.validation_starts, 32);
     if (!state_->many_valleys) {
-      const double before = state_->open_loop_costs.head(few).sum();
+      const double before = open_loop_cost(few);
       measure(few, 4);
-      state_->many_valleys = relative_gap(before, state_->open_loop_costs.head(few).sum()) > 1e-3;
+      state_->many_valleys = relative_gap(before, open_loop_cost(few)) > 1e-3;
     }
     if (state_->many_valleys && gap() > share) return;
     if (state_->many_valleys) measure(options_.validation_starts, 1);

@@ -10,19 +10,24 @@ namespace costate::ndo {
 /// Kingma and Ba's Adam, on a gradient that is first scaled down to at most unit length.
 struct Adam {
   Adam() = default;
-  explicit Adam(Index weights) : mean(Eigen::VectorXd::Zero(weights)), squares(mean) {}
+  explicit Adam(Index weights) : mean(weights), squares(weights) {
+    for (Index i = 0; i < weights; ++i) mean[i] = squares[i] = 0;
+  }
 
   void step(const Eigen::VectorXd& gradient, double rate, Eigen::VectorXd& change) {
     constexpr double fast = 0.9;
     constexpr double slow = 0.999;
-    const double largest = max(gradient.cwiseAbs().maxCoeff(), 1.0);  // the squares themselves may overflow
-    change = gradient / largest;
-    change /= max(change.norm(), 1 / largest);
+    double length = 0;
+    for (Index i = 0; i < gradient.size(); ++i) length = hypot(length, gradient[i]);  // the squares may overflow
     ++steps;
-    mean += (1 - fast) * (change - mean);
-    squares += (1 - slow) * (change.cwiseAbs2() - squares);
-    change = -rate / (1 - std::pow(fast, steps)) * mean.array() /
-             ((squares / (1 - std::pow(slow, steps))).array().sqrt() + 1e-8);
+    const double size = rate / (1 - std::pow(fast, steps));
+    const double warmth = 1 - std::pow(slow, steps);
+    for (Index i = 0; i < gradient.size(); ++i) {
+      const double slope = gradient[i] / max(length, 1.0);
+      mean[i] += (1 - fast) * (slope - mean[i]);
+      squares[i] += (1 - slow) * (square(slope) - squares[i]);
+      change[i] = -size * mean[i] / (sqrt(squares[i] / warmth) + 1e-8);
+    }
   }
 
   int steps = 0;
@@ -44,7 +49,7 @@ struct Preconditioned {
     for (const Layer& layer : layers) {
       for (const int size : {layer.columns_with_bias(), layer.rows}) {
         factors.push_back(Square::Zero(size, size));
-        inverses.push_back(Square::Identity(size, size));
+        inverses.push_back(costate::detail::shifted(factors.back(), 1.0));
       }
       scratch_.push_back(
           {Square(layer.rows, layer.columns_with_bias()), Square(layer.rows, layer.columns_with_bias())});
@@ -58,13 +63,15 @@ struct Preconditioned {
     if (moments.samples == 0) return;
     for (std::size_t i = 0; i < factors.size(); ++i) {
       const auto& sum = (i % 2 == 0 ? moments.inputs : moments.deltas)[i / 2];
-      const double size = sum.trace();
+      const double size = trace(sum);
       if (!(size > 0 && size < infinity)) continue;
-      const double share = factors[i].trace() > 0 ? 0.3 : 1;
-      factors[i] =
-          (1 - share) * factors[i] + share / (i % 2 == 0 ? moments.samples : size) * sum.template cast<double>();
-      inverses[i] = factors[i];
-      inverses[i].diagonal().array() += (i % 2 == 0 ? 1e-3 : 3e-2) * factors[i].diagonal().mean();
+      Square& mean = factors[i];
+      const double share = trace(mean) > 0 ? 0.3 : 1;
+      const double unit = i % 2 == 0 ? moments.samples : size;  // only D's shape matters
+      for (Index j = 0; j < mean.size(); ++j) mean(j) += share * (sum(j) / unit - mean(j));
+      const double damping = (i % 2 == 0 ? 1e-3 : 3e-2) * trace(mean) / static_cast<double>(mean.rows());
+      inverses[i] = mean;
+      for (Index j = 0; j < mean.rows(); ++j) inverses[i](j, j) += damping;
       invert(inverses[i]);
     }
   }
@@ -74,17 +81,18 @@ struct Preconditioned {
     Index first = 0;
     for (std::size_t layer = 0; layer < scratch_.size(); ++layer) {
       auto& [direction, other] = scratch_[layer];
-      const auto part = [&](Eigen::VectorXd& all) { return all.segment(first, direction.size()); };
       std::copy_n(gradient.data() + first, direction.size(), direction.data());
       costate::detail::multiply_into(inverses[2 * layer + 1], direction, other);
       costate::detail::multiply_into(other, inverses[2 * layer], direction);
       costate::detail::multiply_into(direction, factors[2 * layer], other);
-      const double output_change = sqrt(direction.cwiseProduct(other).sum() / static_cast<double>(direction.rows()));
-      part(momentum) *= 0.8;
-      if (output_change > 0 && output_change < infinity) {
-        part(momentum) -= Eigen::Map<Eigen::VectorXd>(direction.data(), direction.size()) / output_change;
+      double squares = 0;
+      for (Index i = 0; i < direction.size(); ++i) squares += direction(i) * other(i);
+      const bool usable = squares > 0 && squares < infinity;
+      const double scale = sqrt(static_cast<double>(direction.rows()) / squares);
+      for (Index i = 0; i < direction.size(); ++i) {
+        momentum[first + i] = 0.8 * momentum[first + i] - (usable ? scale * direction(i) : 0);
+        change[first + i] = rate * momentum[first + i];
       }
-      part(change) = (layer + 1 == scratch_.size() ? 1 : 1) * rate * part(momentum);
       first += direction.size();
     }
   }
@@ -94,6 +102,13 @@ struct Preconditioned {
   std::vector<Square> factors, inverses;  ///< A and D of each layer in turn
 
  private:
+  template <MatrixLike M>
+  [[nodiscard]] static double trace(const M& a) {
+    double sum = 0;
+    for (Index i = 0; i < a.rows(); ++i) sum += a(i, i);
+    return sum;
+  }
+
   /// Gauss-Jordan elimination in place, which needs no pivoting on a positive definite matrix.
   static void invert(Square& a) {
     for (Index k = 0; k < a.cols(); ++k) {

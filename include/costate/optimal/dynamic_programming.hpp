@@ -45,7 +45,8 @@ struct BellmanBackup {
   /// Tries the last step's control and a coarse lattice, then fits ever narrower parabolas along each control.
   void minimise(int levels) {
     const auto& limits = problem.task().limits;
-    const Control<P> spacing = (limits.high - limits.low) / (levels - 1);
+    const auto spacing =
+        make_vector<P::controls>([&](int i) { return (limits.high[i] - limits.low[i]) / (levels - 1); });
     offer(Control<P, L>(control));
     const auto lattice = static_cast<Index>(std::pow(levels, P::controls));
     for (Index point = 0; point < lattice; ++point) {
@@ -97,16 +98,16 @@ Result<GridPolicy<P::states, P::controls>> solve_on_grid(const P& problem, const
   constexpr int m = P::controls;
   const Stopwatch clock(options.max_seconds);
   const auto& limits = problem.task().limits;
+  const Control<P> range = plus(limits.high, limits.low, -1);
   const int points = options.points > 0 ? options.points : P::states <= 2 ? 160 : P::states == 3 ? 41 : 21;
   const int tables = options.stationary ? 1 : problem.horizon();
   const double nodes = std::pow(points, P::states);
   const double lattice = std::pow(options.control_levels, m);
   const Status status =
       first_failure({problem.validate_dynamics(), options.validate(), Box<P::states>(low, high).validate(),
-                     require((low.vector.array() < high.vector.array()).all(), "the grid's low corner", low.vector,
-                             "below ", high.vector),
-                     require((limits.high - limits.low).allFinite(), "the control range", limits.high - limits.low,
-                             "finite on a grid: set .control_limits()"),
+                     require(for_all<P::states>([&](int i) { return low.vector[i] < high.vector[i]; }),
+                             "the grid's low corner", low.vector, "below ", high.vector),
+                     require(is_finite(range), "the control range", range, "finite on a grid: set .control_limits()"),
                      require(lattice <= 1e6, "the number of control combinations", lattice, "at most a million"),
                      require_memory(nodes * (2.0 * sizeof(double) + 1.0 * sizeof(float) * m * tables), "a grid of ",
                                     nodes, " points with ", tables, " tables of controls")});
@@ -126,7 +127,7 @@ Result<GridPolicy<P::states, P::controls>> solve_on_grid(const P& problem, const
   constexpr Index share = 64 * L::width;
   for (int k = problem.horizon() - 1; k >= 0; --k) {
     if (clock.expired()) return Status(Code::limit_exceeded, "time ran out with ", k + 1, " steps of the grid left");
-    later.swap(policy.value);
+    std::swap(later, policy.value);
     const auto at = problem.context(scenario, k).template as<L>();
     const Index column = Index{m} * min(k, tables - 1);
     const Index later_column = Index{m} * min(k + 1, tables - 1);
@@ -152,7 +153,7 @@ Result<GridPolicy<P::states, P::controls>> solve_on_grid(const P& problem, const
       }
     });
   }
-  if (policy.value.minCoeff() >= Backup::unreachable)
+  if (*std::min_element(policy.value.data(), policy.value.data() + grid.size()) >= Backup::unreachable)
     return Status(Code::diverged, "the cost is not finite anywhere on the grid");
   return policy;
 }

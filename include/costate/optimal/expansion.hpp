@@ -38,12 +38,12 @@ class CostExpansion {
   /// `cost(z)` takes a `Vector<Second, Size>`.
   template <std::invocable<const Vector<Second, Size>&> Cost>
   void expand(Tape<L>& tape, const Vector<L, Size>& z, const Cost& cost) {
-    const auto times = [&](const Second& value) {
+    const auto hessian_times = [&](const Second& value) {
       tape.seed(value.tangent[0], 1);
       return tape.template reverse<Size>();
     };
     const Second value = record(tape, z, probe_, cost);
-    const Vector<L, Size> product = times(value);
+    const Vector<L, Size> product = hessian_times(value);
     tape.seed(value.value, 1);
     gradient = tape.template reverse<Size>();
     bool changed = false;
@@ -51,7 +51,8 @@ class CostExpansion {
       if (all(product[j] == last_product_[j])) continue;
       changed = true;
       last_product_[j] = product[j];
-      const Vector<L, Size> column = times(record(tape, z, Vector<double, Size>::Unit(j), cost));
+      const Vector<L, Size> column =
+          hessian_times(record(tape, z, make_vector<Size>([&](int i) { return i == j ? 1.0 : 0.0; }), cost));
       for (int i = 0; i < Size; ++i) exact_(i, j) = select(0 * column[i] == 0, column[i], 0);
     }
     if (changed) make_convex(hessian = exact_);

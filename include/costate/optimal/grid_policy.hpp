@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <numeric>
+
 #include <costate/autodiff/functions.hpp>
 #include <costate/core/values.hpp>
 #include <costate/policy/limits.hpp>
@@ -10,7 +13,9 @@ namespace costate {
 /// Evenly spaced points in a box. An angle's axis is a full turn from `low`, and its ends join.
 template <int States>
 struct Grid {
-  [[nodiscard]] Index size() const { return points.template cast<Index>().prod(); }
+  [[nodiscard]] Index size() const {
+    return std::accumulate(points.data(), points.data() + States, Index{1}, std::multiplies());
+  }
 
   [[nodiscard]] double spacing(int axis) const {
     return periodic[axis] ? 2 * pi / points[axis] : (high[axis] - low[axis]) / (points[axis] - 1);
@@ -91,7 +96,7 @@ struct GridPolicy {
   /// The control at a step. Past the horizon, or with no step given, it is step 0's, which looks furthest ahead.
   /// If the state is not finite, it is the control nearest zero.
   Vector<double, Controls> operator()(const Values<States>& x, int step = 0) const {
-    if (!x.vector.allFinite()) return limits.clamp(Vector<double, Controls>::Zero().eval());
+    if (!is_finite(x.vector)) return limits.clamp(Vector<double, Controls>::Zero().eval());
     const typename Grid<States>::template Cell<Single<double>> cell(grid, convert<Single<double>>(x.vector));
     const Index first = step > 0 && Index{step} * Controls < table.cols() ? step * Controls : 0;
     return limits.clamp(make_vector<Controls>([&](int i) { return cell.read(&table(0, first + i)).raw; }));
@@ -103,8 +108,8 @@ struct GridPolicy {
   /// The grid's estimate of the least J from `x`.
   [[nodiscard]] double cost_to_go(const Values<States>& x) const {
     using Cell = typename Grid<States>::template Cell<Single<double>>;
-    return x.vector.allFinite() ? Cell(grid, convert<Single<double>>(x.vector)).read(value.data(), true).raw
-                                : not_a_number;
+    return is_finite(x.vector) ? Cell(grid, convert<Single<double>>(x.vector)).read(value.data(), true).raw
+                               : not_a_number;
   }
 
   Grid<States> grid;

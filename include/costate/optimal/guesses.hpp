@@ -12,10 +12,11 @@ namespace costate::detail {
 template <ControlProblem P>
 [[nodiscard]] PlanOf<P> wandering(const P& problem, const Control<P>& rest, const PlanOf<P>& best, Random& random) {
   const int horizon = problem.horizon();
-  PlanOf<P> guess{.controls = rest.replicate(1, horizon)};
+  PlanOf<P> guess{.controls = repeated(rest, horizon)};
   const double spacing = max(horizon * std::pow(0.1, random.uniform(0.5, 1.5)), 1.0);
   for (int i = 0; i < P::controls; ++i) {
-    const double used = best.cost < infinity ? (best.controls.row(i).array() - rest[i]).abs().maxCoeff() : 0;
+    double used = 0;
+    for (Index k = 0; k < best.controls.cols(); ++k) used = max(used, abs(best.controls(i, k) - rest[i]));
     const double size = (used > 0 ? used : 1) * std::pow(10, random.uniform(-0.7, 0.7));
     double from = 0;
     double to = random.normal();
@@ -45,17 +46,16 @@ class Roadmap {
     const int horizon = problem.horizon();
     for (Index j = 0; j < to_go_.cols(); ++j) {
       const PlanOf<P>& plan = plans_.data()[j];
-      to_go_.col(j).setConstant(infinity);
+
       if (plan.cost == infinity) continue;
       const auto& scenario = scenarios.data()[j];
       to_go_(0, j) = plan.cost;
       for (int k = 0; k < horizon; ++k) {
-        const State<P> x = plan.states.col(k);
-        to_go_(k + 1, j) =
-            to_go_(k, j) - problem.stage(x, Control<P>(plan.controls.col(k)), problem.context(scenario, k));
-        spread_ = spread_.cwiseMax(deviation(x, scenarios[0].start, periodic).cwiseAbs());
+        const State<P> x = column_of(plan.states, k);
+        to_go_(k + 1, j) = to_go_(k, j) - problem.stage(x, column_of(plan.controls, k), problem.context(scenario, k));
+        widen(spread_, deviation(x, scenarios[0].start, periodic));
       }
-      reference_spread_ = reference_spread_.cwiseMax((scenario.reference - scenarios[0].reference).cwiseAbs());
+      widen(reference_spread_, plus(scenario.reference, scenarios[0].reference, -1));
       typical_cost_ += abs(plan.cost - to_go_(horizon / 2, j)) / static_cast<double>(to_go_.cols());
     }
   }
@@ -67,7 +67,7 @@ class Roadmap {
     const int horizon = problem_.horizon();
     const auto& scenario = scenarios_.data()[i];
     const double toll = typical_cost_ * std::pow(10, random.uniform(0.5, 2));
-    PlanOf<P> path{.states = scenario.start.replicate(1, horizon + 1), .controls = rest_.replicate(1, horizon)};
+    PlanOf<P> path{.states = repeated(scenario.start, horizon + 1), .controls = repeated(rest_, horizon)};
     Junction best;
     Index length = 0;
     if (detours == 0) best = meet(i, scenario.start, 0, on_time, toll, random);
@@ -78,10 +78,11 @@ class Roadmap {
       double spent = 0;
       State<P> x = scenario.start;
       for (int k = 0; k < steps; ++k) {
-        const Control<P> u = problem_.task().limits.clamp(Control<P>(trial.controls.col(k)));
+        const Control<P> u = problem_.task().limits.clamp(column_of(trial.controls, k));
         const auto at = problem_.context(scenario, k);
         spent += problem_.stage(x, u, at);
-        trial.states.col(k + 1) = x = problem_.next(x, u, at);
+        x = problem_.next(x, u, at);
+        set_column(trial.states, k + 1, x);
       }
       Junction junction = meet(i, x, steps, on_time, toll, random);
       junction.score += spent;
@@ -90,8 +91,8 @@ class Roadmap {
     if (best.score == infinity) return path;
     for (Index k = length; k <= horizon; ++k) {
       const Index along = k - length + best.step;
-      path.states.col(k) = plan(best.road).states.col(min(along, horizon));
-      if (k < horizon) path.controls.col(k) = plan(best.road).controls.col(min(along, horizon - 1));
+      set_column(path.states, k, column_of(plan(best.road).states, min(along, horizon)));
+      if (k < horizon) set_column(path.controls, k, column_of(plan(best.road).controls, min(along, horizon - 1)));
     }
     return path;
   }
@@ -103,12 +104,13 @@ class Roadmap {
     if (!goal) {
       PlanOf<P> guess{.controls = plan(i).controls};
       const Index control = random.index(P::controls);
-      for (double& u : guess.controls.row(control)) u = 2 * rest_[control] - u;
+      for (Index k = 0; k < guess.controls.cols(); ++k)
+        guess.controls(control, k) = 2 * rest_[control] - guess.controls(control, k);
       return guess;
     }
     const auto distance = [&](Index j) {
-      const State<P> image = 2 * *goal - scenarios_.data()[j].start;
-      return deviation(image, scenarios_.data()[i].start, periodic_).cwiseQuotient(spread_).squaredNorm();
+      const State<P> image = plus(*goal, plus(*goal, scenarios_.data()[j].start, -1), 1);
+      return squared_size(deviation(image, scenarios_.data()[i].start, periodic_), spread_);
     };
     Index nearest = i;
     for (int draw = 0; draw < 64; ++draw) {
@@ -116,8 +118,9 @@ class Roadmap {
       if (plan(j).cost < infinity && distance(j) < distance(nearest)) nearest = j;
     }
     PlanOf<P> guess{.states = plan(nearest).states, .controls = plan(nearest).controls};
-    for (auto x : guess.states.colwise()) x = 2 * *goal - x;
-    for (auto u : guess.controls.colwise()) u = 2 * rest_ - u;
+    for (Index e = 0; e < guess.states.size(); ++e) guess.states(e) = 2 * (*goal)[e % P::states] - guess.states(e);
+    for (Index e = 0; e < guess.controls.size(); ++e)
+      guess.controls(e) = 2 * rest_[e % P::controls] - guess.controls(e);
     return guess;
   }
 
@@ -127,6 +130,18 @@ class Roadmap {
     Index road = 0, step = 0;
   };
 
+  template <int Size>
+  static void widen(Vector<double, Size>& spread, const Vector<double, Size>& offset) {
+    for (int i = 0; i < Size; ++i) spread.data()[i] = max(spread.data()[i], abs(offset.data()[i]));
+  }
+
+  template <int Size>
+  [[nodiscard]] static double squared_size(const Vector<double, Size>& offset, const Vector<double, Size>& spread) {
+    double sum = 0;
+    for (int i = 0; i < Size; ++i) sum += square(offset.data()[i] / spread.data()[i]);
+    return sum;
+  }
+
   /// The point of a few other plans with the least cost to go plus `toll` times its distance from `x`.
   [[nodiscard]] Junction meet(Index i, const State<P>& x, Index now, bool on_time, double toll, Random& random) const {
     Junction best;
@@ -135,12 +150,11 @@ class Roadmap {
     for (Index draw = 0; draw < roads; ++draw) {
       const Index j = random.index(to_go_.cols());
       if (j == i || plan(j).cost == infinity) continue;
-      const double apart = (scenarios_.data()[j].reference - scenarios_.data()[i].reference)
-                               .cwiseQuotient(reference_spread_)
-                               .squaredNorm();
+      const double apart =
+          squared_size(plus(scenarios_.data()[j].reference, scenarios_.data()[i].reference, -1), reference_spread_);
       for (Index k = on_time ? now : 0; k <= (on_time ? now : problem_.horizon() / 2); k += stride) {
-        const State<P> error = deviation(State<P>(plan(j).states.col(k)), x, periodic_).cwiseQuotient(spread_);
-        const double score = to_go_(k, j) + toll * sqrt(apart + error.squaredNorm());
+        const State<P> error = deviation(column_of(plan(j).states, k), x, periodic_);
+        const double score = to_go_(k, j) + toll * sqrt(apart + squared_size(error, spread_));
         if (score < best.score) best = {score, j, k};
       }
     }

@@ -46,14 +46,6 @@ class RiccatiPass {
   }
 
  private:
-  template <int Size>
-  [[nodiscard, gnu::always_inline]] static L dot(const L* a, const L* b) {
-    L sum = a[0] * b[0];
-#pragma GCC unroll 16
-    for (int i = 1; i < Size; ++i) sum = multiply_add(a[i], b[i], sum);
-    return sum;
-  }
-
   [[gnu::noinline, gnu::flatten]] void compose() {
     for (int j = 0; j < n + m; ++j) {
       const L* const column = &jacobian_(0, j);

@@ -18,8 +18,8 @@ struct Regulator {
 
   /// The control. If the state is not finite, it is the goal's.
   Vector<double, Controls> operator()(const Values<States>& x) const {
-    const Vector<double, Controls> u = control - gain.lazyProduct(error(x));
-    return limits.clamp(u.allFinite() ? u : control);
+    const Vector<double, Controls> u = plus(control, times<Controls>(gain.data(), error(x)), -1);
+    return limits.clamp(is_finite(u) ? u : control);
   }
 
   Vector<double, States> goal = Vector<double, States>::Zero();

@@ -123,7 +123,7 @@ class OpenLoopSolver {
 
   /// Descends from the control that rests the plant.
   double try_resting() {
-    return improve([&](Index /*i*/) { return PlanOf<P>{.controls = rest_.replicate(1, problem_.horizon())}; });
+    return improve([&](Index /*i*/) { return PlanOf<P>{.controls = repeated(rest_, problem_.horizon())}; });
   }
 
   /// Descends from the best of `detours` random openings, or from none, each followed by the rest of another start's
@@ -194,7 +194,7 @@ class OpenLoopSolver {
   }
 
   [[nodiscard]] PlanOf<P> holding(const State<P>& x) const {
-    return {.states = x.replicate(1, problem_.horizon() + 1), .controls = rest_.replicate(1, problem_.horizon())};
+    return {.states = repeated(x, problem_.horizon() + 1), .controls = repeated(rest_, problem_.horizon())};
   }
 
   template <std::invocable<const detail::Roadmap<P>&, Index, Random&> Make>

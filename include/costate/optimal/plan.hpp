@@ -11,7 +11,12 @@ template <int States, int Controls>
 struct Plan {
   /// K[k].
   [[nodiscard]] Eigen::Map<const Matrix<double, Controls, States>> gain(Index step) const {
-    return Eigen::Map<const Matrix<double, Controls, States>>(gains.col(step).data());
+    return Eigen::Map<const Matrix<double, Controls, States>>(&gains(0, step));
+  }
+
+  /// u[k] at any state, before the limits.
+  [[nodiscard]] Vector<double, Controls> control(const Vector<double, States>& x, Index step) const {
+    return plus(column_of(controls, step), times<Controls>(&gains(0, step), plus(x, column_of(states, step), -1)), -1);
   }
 
   double cost = infinity;                              ///< J; infinite if nothing that was tried stayed finite
@@ -63,8 +68,8 @@ struct PlanLaw {
   [[gnu::noinline]] void load(int lane, const PlanOf<P>& plan) {
     for (Index k = 0; k < std::ssize(steps); ++k) {
       Step& step = steps.data()[k];
-      if (k < plan.states.cols()) set_lane(step.state, lane, State<P>(plan.states.col(k)));
-      if (k < plan.controls.cols()) set_lane(step.control, lane, limits.clamp(Control<P>(plan.controls.col(k))));
+      if (k < plan.states.cols()) set_lane(step.state, lane, column_of(plan.states, k));
+      if (k < plan.controls.cols()) set_lane(step.control, lane, limits.clamp(column_of(plan.controls, k)));
       set_lane(step.change, lane, Control<P>(Control<P>::Zero()));
       set_lane(step.gain, lane, Vector<double, m * n>(Vector<double, m * n>::Zero()));
     }
@@ -75,10 +80,10 @@ struct PlanLaw {
     plan.states.resize(n, horizon + 1);
     plan.controls.resize(m, horizon);
     plan.gains.resize(m * n, horizon);
-    for (Index k = 0; k <= horizon; ++k) plan.states.col(k) = lane_of(steps.data()[k].state, lane);
+    for (Index k = 0; k <= horizon; ++k) set_column(plan.states, k, lane_of(steps.data()[k].state, lane));
     for (Index k = 0; k < horizon; ++k) {
-      plan.controls.col(k) = lane_of(steps.data()[k].control, lane);
-      plan.gains.col(k) = lane_of(steps.data()[k].gain, lane);
+      set_column(plan.controls, k, lane_of(steps.data()[k].control, lane));
+      set_column(plan.gains, k, lane_of(steps.data()[k].gain, lane));
     }
   }
 

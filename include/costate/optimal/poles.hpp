@@ -16,6 +16,13 @@ enum class TimeDomain : std::uint8_t { continuous, discrete };
 template <int States>
 using Poles = Vector<std::complex<double>, States>;
 
+/// Whether every pole decays.
+template <int States>
+[[nodiscard]] bool all_stable(const Poles<States>& poles, TimeDomain domain) {
+  return std::all_of(poles.data(), poles.data() + poles.size(),
+                     [&](std::complex<double> pole) { return stability_margin(pole, domain) > 0; });
+}
+
 /// The eigenvalues of a square matrix, from the largest real part down, with each conjugate pair's upper one first.
 /// They are all NaN if the matrix is not finite or not square.
 template <MatrixLike M>
@@ -39,7 +46,13 @@ template <MatrixLike M>
 template <int States, int Controls>
 [[nodiscard]] Poles<States> poles(const StateSpace<States, Controls>& plant,
                                   const std::type_identity_t<Matrix<double, Controls, States>>& gain) {
-  return poles(plant.A - plant.B.lazyProduct(gain));
+  Matrix<double, States, States> loop = plant.A;
+  for (int j = 0; j < States; ++j) {
+    for (int k = 0; k < Controls; ++k) {
+      for (int i = 0; i < States; ++i) loop(i, j) -= plant.B(i, k) * gain(k, j);
+    }
+  }
+  return poles(loop);
 }
 
 }  // namespace costate

@@ -24,11 +24,10 @@ struct Anchor {
   void pull_back(const Vector<T, States>& x, const Vector<T, Controls>& network, Vector<T, Controls>& by_control,
                  Vector<T, States>& by_state) const {
     const Local<T> here(*this, x);
-    const T by_level = 6 * here.level * (1 - here.level) * (network - here.linear).dot(by_control);
-    const Vector<T, States> by_shaped = here.shaped * (2 * by_level);
-    const Vector<T, Controls> by_linear = by_control * (1 - here.share());
-    by_state += shape.transpose().lazyProduct(by_shaped) - gain.transpose().lazyProduct(by_linear);
-    by_control *= here.share();
+    const T by_level = 6 * here.level * (1 - here.level) * dot(plus(network, here.linear, -1), by_control);
+    by_state = plus(by_state, transpose_times<States>(shape.data(), here.shaped), 2 * by_level);
+    by_state = plus(by_state, transpose_times<States>(gain.data(), by_control), here.share() - 1);
+    for (int i = 0; i < Controls; ++i) by_control[i] *= here.share();
   }
 
   Vector<S, States> goal;
@@ -42,9 +41,10 @@ struct Anchor {
   struct Local {
     Local(const Anchor& anchor, const Vector<T, States>& x) {
       const Vector<T, States> error = deviation(x, anchor.goal, anchor.periodic);
-      shaped = anchor.shape.lazyProduct(error);
-      linear = anchor.control - anchor.gain.lazyProduct(error);
-      level = costate::min(shaped.squaredNorm(), static_cast<T>(1));
+      shaped = times<States>(anchor.shape.data(), error);
+      linear = times<Controls>(anchor.gain.data(), error);
+      for (int i = 0; i < Controls; ++i) linear[i] = anchor.control[i] - linear[i];
+      level = costate::min(dot(shaped, shaped), static_cast<T>(1));
     }
     [[nodiscard]] T share() const { return level * level * (3 - 2 * level); }
 

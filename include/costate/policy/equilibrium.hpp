@@ -17,7 +17,10 @@ template <ControlProblem P>
 [[nodiscard]] State<P> start_spread(const P& problem, const State<P>& centre) {
   constexpr int count = 256;
   State<P> squares = State<P>::Zero();
-  for (int i = 0; i < count; ++i) squares += (problem.draws(Random())(i).start - centre).cwiseAbs2() / count;
+  for (int sample = 0; sample < count; ++sample) {
+    const State<P> start = problem.draws(Random())(sample).start;
+    for (int i = 0; i < P::states; ++i) squares[i] += square(start[i] - centre[i]) / count;
+  }
   return make_vector<P::states>([&](int i) { return squares[i] > 0 ? sqrt(squares[i]) : max(abs(centre[i]), 1.0); });
 }
 
@@ -34,36 +37,46 @@ Result<Equilibrium<P::states, P::controls>> trim(const P& problem) {
   const State<P> spread = start_spread(problem, goal);
   const auto at = problem.context(problem.nominal(goal), 0);
   const auto drift = [&](const State<P>& x, const Control<P>& u) -> State<P> {
-    return (problem.next(x, u, at) - x).cwiseQuotient(spread);
+    const State<P> next = problem.next(x, u, at);
+    return make_vector<P::states>([&](int i) { return (next[i] - x[i]) / spread[i]; });
   };
   const auto goal_drift = [&](const Control<P>& u) { return drift(goal, u); };
 
   Control<P> u = task.goal_control.value_or(task.limits.neutral());
   for (int iteration = 0; !task.goal_control && iteration < 100; ++iteration) {
     const State<P> residual = goal_drift(u);
-    Matrix<double, P::states, m> slopes = finite_difference(goal_drift, u);
-    if (slopes.cwiseAbs().maxCoeff() < 1e-14 && residual.norm() > 0) {  // flat here, as thrust is at zero speed
-      u = task.limits.clamp(Control<P>(2 * u.array() + 1));
+    const Matrix<double, P::states, m> slopes = finite_difference(goal_drift, u);
+    Matrix<double, m, m> normal;
+    for (int j = 0; j < m; ++j) {
+      for (int i = 0; i < m; ++i) normal(i, j) = dot<P::states>(&slopes(0, i), &slopes(0, j));
+      normal(j, j) = normal(j, j) * (1 + 1e-9) + 1e-300;
+    }
+    if (for_all<m>([&](int i) { return normal(i, i) < 1e-28; }) && dot(residual, residual) > 0) {
+      u = task.limits.clamp(
+          make_vector<m>([&](int i) { return 2 * u[i] + 1; }));  // flat here, as thrust is at zero speed
       continue;
     }
-    Matrix<double, m, m> normal = slopes.transpose().lazyProduct(slopes);
-    normal.diagonal() = normal.diagonal() * (1 + 1e-9) + Control<P>::Constant(1e-300);
-    Control<P> step = solve_positive_definite(normal, slopes.transpose().lazyProduct(residual));
-    const auto improves = [&] { return goal_drift(task.limits.clamp(Control<P>(u - step))).norm() < residual.norm(); };
-    for (int halving = 0; halving < 40 && !improves(); ++halving) step /= 2;
-    if (!improves()) break;
-    u = task.limits.clamp(Control<P>(u - step));
+    const Control<P> step = SymmetricFactor<double, m>(normal).solve(transpose_times<m>(slopes.data(), residual));
+    const Control<P> before = u;
+    for (int halving = 0; halving < 40 && u == before; ++halving) {
+      const Control<P> trial = task.limits.clamp(plus(u, step, -std::ldexp(1, -halving)));
+      if (const State<P> left = goal_drift(trial); dot(left, left) < dot(residual, residual)) u = trial;
+    }
+    if (u == before) break;
   }
 
   // A goal typed to four digits is accepted: its drift is small beside that of a typical start.
-  State<P> typical = State<P>::Zero();
-  for (int i = 0; i < P::states; ++i) {
-    const State<P> change = drift(goal + spread[i] * State<P>::Unit(i), u) - goal_drift(u);
-    if (change.allFinite()) typical += change.cwiseAbs();
-  }
-  typical += finite_difference(goal_drift, u).cwiseAbs().lazyProduct(u.cwiseAbs());
   const State<P> residual = goal_drift(u);
+  const Matrix<double, P::states, m> slopes = finite_difference(goal_drift, u);
+  State<P> typical = State<P>::Zero();
+  for (int j = 0; j < P::states; ++j) {
+    State<P> x = goal;
+    x[j] += spread[j];
+    const State<P> change = plus(drift(x, u), residual, -1);
+    for (int i = 0; i < P::states && is_finite(change); ++i) typical[i] += abs(change[i]);
+  }
   for (int i = 0; i < P::states; ++i) {
+    for (int j = 0; j < m; ++j) typical[i] += abs(slopes(i, j) * u[j]);
     if (abs(residual[i]) <= 1e-3 * typical[i] + 1e-12) continue;
     return Status(Code::no_solution, "the goal ", goal, " is not an equilibrium: under ",
                   task.goal_control ? "the given control " : "the best control within the limits, ", u, ", state ", i,
@@ -87,20 +100,23 @@ template <ControlProblem P>
     const Control<P> u = problem.task().limits.clamp(make_vector<P::controls>([&](int) { return random.normal(); }));
     for (int i = 0; i < P::states; ++i) {
       const auto outcome = [&](double turn) {
-        const State<P> x = scenario.start + turn * State<P>::Unit(i);
+        State<P> x = scenario.start;
+        x[i] += turn;
         const Vector<double, 2> costs(problem.stage(x, u, at), problem.terminal(x, at));
-        return stack(State<P>(problem.next(x, u, at) - x), costs);
+        return stack(plus(problem.next(x, u, at), x, -1), costs);
       };
       const auto base = outcome(0);
       const auto same = [&](double turn) {
-        const double rounding = 1e-13 * (scenario.start.cwiseAbs().maxCoeff() + 10);
-        return ((outcome(turn) - base).array().abs() <= 1e-9 * base.array().abs() + rounding).all();
+        const double rounding = 1e-13 * (sqrt(dot(scenario.start, scenario.start)) + 10);
+        const auto turned = outcome(turn);
+        return for_all<P::states + 2>(
+            [&](int j) { return abs(turned[j] - base[j]) <= 1e-9 * abs(base[j]) + rounding; });
       };
       periodic[i] = periodic[i] && same(2 * pi) && same(-2 * pi);
       matters[i] = matters[i] || !same(1);
     }
   }
-  return periodic.array() && matters.array();
+  return make_vector<P::states>([&](int i) { return periodic[i] && matters[i]; });
 }
 
 /// x - centre, with each angle's difference taken the short way round.

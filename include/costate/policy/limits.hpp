@@ -17,7 +17,7 @@ struct Limits {
   /// The same limits in another precision, rounded inwards so that they still hold.
   template <Real To>
   [[nodiscard]] Limits<To, Controls> as() const {
-    Limits<To, Controls> result{low.template cast<To>(), high.template cast<To>()};
+    Limits<To, Controls> result{convert<To>(low), convert<To>(high)};
     for (int i = 0; i < Controls; ++i) {
       if (low[i] == high[i]) continue;
       if (result.low[i] < low[i]) result.low[i] = std::nextafter(result.low[i], result.high[i]);

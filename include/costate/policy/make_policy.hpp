@@ -24,12 +24,15 @@ void scale_inputs(Policy& policy, Index count, const Source& situation) {
   for (Index i = 0; i < count; ++i) {
     const Situation<Policy::states, Policy::reference_size> sample = situation(i);
     const Z z = features_of(policy.features, sample.state, sample.at);
-    if (!z.allFinite()) continue;
-    const Z step = z - mean;
-    mean += step / ++seen;
-    scatter += step.cwiseProduct(z - mean);
+    if (!is_finite(z)) continue;
+    ++seen;
+    for (int j = 0; j < z.size(); ++j) {
+      const double step = z[j] - mean[j];
+      mean[j] += step / seen;
+      scatter[j] += step * (z[j] - mean[j]);
+    }
   }
-  if (Policy::ModelType::wiring.bias) policy.input.offset = mean.template cast<S>();
+  if (Policy::ModelType::wiring.bias) policy.input.offset = convert<S>(mean);
   for (int i = 0; i < mean.size(); ++i) {
     const double size = sqrt(scatter[i] / max(seen, 1.0) + square(mean[i] - policy.input.offset[i]));
     policy.input.unit[i] = static_cast<S>(size > 1e-6 * abs(mean[i]) && size > 1e-30 ? size : max(abs(mean[i]), 1.0));

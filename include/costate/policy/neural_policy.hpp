@@ -26,9 +26,8 @@ struct NeuralPolicy {
   /// The control, in the precision of `x`. If an input is not finite, it is `fallback`.
   template <VectorOfSize<States> V, Real U>
   Vector<typename V::Scalar, controls> operator()(const V& x, const Context<U, References>& at) const {
-    return attempt(x.template cast<Scalar>(), at.template as<Scalar>())
-        .value_or(fallback)
-        .template cast<typename V::Scalar>();
+    return convert<typename V::Scalar>(
+        attempt(Values<States, Scalar>(x).vector, at.template as<Scalar>()).value_or(fallback));
   }
   template <VectorOfSize<States> V>
   Vector<typename V::Scalar, controls> operator()(const V& x) const {
@@ -72,7 +71,7 @@ struct NeuralPolicy {
 
   /// As a plain call, but says so where that would give `fallback`.
   Result<Vector<double, controls>> checked(const Values<States>& x, const Context<double, References>& at) const {
-    const auto u = attempt(x.vector.template cast<Scalar>(), at.template as<Scalar>());
+    const auto u = attempt(convert<Scalar>(x.vector), at.template as<Scalar>());
     if (u) return convert<double>(*u);
     return Status(Code::not_finite, "the policy has no finite control for the state and reference ",
                   stack(x.vector, at.reference));

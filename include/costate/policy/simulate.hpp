@@ -33,30 +33,35 @@ TrajectoryOf<P> simulate(const P& problem, C controller, const S& scenario) {
   double cost = 0;
   int k = 0;
   for (;; ++k) {
-    run.states.col(k) = x;
-    run.references.col(k) = at.reference;
+    set_column(run.states, k, x);
+    set_column(run.references, k, at.reference);
     if (k == task.horizon) {
       cost += problem.terminal(x, at);
       break;
     }
     const auto ahead = problem.context(scenario, k + 1);
-    const State<P> measured = task.has_sensor_noise() ? State<P>(x + task.sensor_error(scenario.random, k)) : x;
+    const State<P> measured = task.has_sensor_noise() ? plus(x, task.sensor_error(scenario.random, k), 1) : x;
     const Context<double, P::reference_size> seen{k, at.time, ahead.reference, {}};
     const Control<P> u = task.limits.clamp(control_from<P::controls>(controller, measured, seen));
-    run.controls.col(k) = u;
+    set_column(run.controls, k, u);
     cost += problem.stage(x, u, at);
     x = problem.next(x, u, at);
-    if (task.has_process_noise()) x += task.disturbance(scenario.random, k);
-    if (!x.allFinite() || !std::isfinite(cost)) break;
+    if (task.has_process_noise()) x = plus(x, task.disturbance(scenario.random, k), 1);
+    if (!is_finite(x) || !std::isfinite(cost)) break;
     at = ahead;
   }
   if (k == task.horizon && std::isfinite(cost)) {
     run.cost = cost;
   } else {
     run.status = blow_up(scenario.start, k);
-    run.states = run.states.leftCols(k + 1).eval();
-    run.references = run.references.leftCols(k + 1).eval();
-    run.controls = run.controls.leftCols(k).eval();
+    const auto cut = []<int Rows>(Matrix<double, Rows, Dynamic>& whole, Index columns) {
+      Matrix<double, Rows, Dynamic> part(Rows, columns);
+      std::copy_n(whole.data(), part.size(), part.data());
+      whole = std::move(part);
+    };
+    cut(run.states, k + 1);
+    cut(run.references, k + 1);
+    cut(run.controls, k);
   }
   return run;
 }

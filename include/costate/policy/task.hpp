@@ -15,7 +15,8 @@ struct Task {
 
   Status validate() const {
     const auto deviation = [](std::string_view name, const Vector<double, States>& sigma) {
-      return require(sigma.allFinite() && (sigma.array() >= 0).all(), name, sigma, "finite and not negative");
+      return require(for_all<States>([&](int i) { return sigma[i] >= 0 && sigma[i] < infinity; }), name, sigma,
+                     "finite and not negative");
     };
     return first_failure(
         {require(horizon >= 1, "the horizon", horizon, "at least 1: set it with .horizon(steps)"),
@@ -28,8 +29,8 @@ struct Task {
          goal_control ? require_finite("the goal's control", *goal_control) : Status()});
   }
 
-  [[nodiscard]] bool has_process_noise() const { return (process_noise.array() != 0).any(); }
-  [[nodiscard]] bool has_sensor_noise() const { return (sensor_noise.array() != 0).any(); }
+  [[nodiscard]] bool has_process_noise() const { return dot(process_noise, process_noise) != 0; }
+  [[nodiscard]] bool has_sensor_noise() const { return dot(sensor_noise, sensor_noise) != 0; }
 
   /// What is added to x[step + 1].
   [[nodiscard]] Vector<double, States> disturbance(const Random& random, int step) const {

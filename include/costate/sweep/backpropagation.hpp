@@ -103,11 +103,12 @@ class Backpropagation {
 
       in.stride = by.stride = moment_spacing * stride_;
       detail::correlate(by, by, sampled, moments_.deltas[index].data());
-      Eigen::Map<Matrix<S, Dynamic, Dynamic>> products(square_.data(), layer.columns, layer.columns);
-      products.setZero();
-      detail::correlate(in, in, sampled, products.data());
+      std::fill_n(square_.data(), square_.size(), 0);
+      detail::correlate(in, in, sampled, square_.data());
       auto& sum = moments_.inputs[index];
-      sum.topLeftCorner(layer.columns, layer.columns) += products;
+      for (int j = 0; j < layer.columns; ++j) {
+        for (int i = 0; i < layer.columns; ++i) sum(i, j) += square_[j * layer.columns + i];
+      }
       if (!layer.bias) continue;
       detail::total(in, sampled, &sum(0, layer.columns));
       for (int i = 0; i < layer.columns; ++i) sum(layer.columns, i) = sum(i, layer.columns);

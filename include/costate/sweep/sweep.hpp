@@ -37,12 +37,13 @@ Status validate(const P& problem, const Policy& policy) {
       Policy::states == P::states && Policy::controls == P::controls && Policy::reference_size == P::reference_size,
       "costate: this policy was made for a problem with other numbers of states, controls or references");
   const auto allowed = problem.task().limits.template as<typename Policy::Scalar>();
-  if ((policy.limits.low.array() < allowed.low.array() || policy.limits.high.array() > allowed.high.array()).any()) {
+  if (!for_all<P::controls>(
+          [&](int i) { return policy.limits.low[i] >= allowed.low[i] && policy.limits.high[i] <= allowed.high[i]; })) {
     return Status(Code::invalid_argument, "the policy's limits, ", policy.limits.low, " to ", policy.limits.high,
                   ", are wider than the problem's: make the policy after setting them");
   }
-  return policy.model.weights().allFinite() ? policy.limits.validate()
-                                            : Status(Code::not_finite, "a weight of the policy is not finite");
+  return is_finite(policy.model.weights()) ? policy.limits.validate()
+                                           : Status(Code::not_finite, "a weight of the policy is not finite");
 }
 
 /// A policy's mean cost over a batch of trajectories, and its gradient by the weights. Trajectories run a block at a
@@ -113,8 +114,8 @@ class Sweep {
     Recorder recorder{worker.law, result.by_control};
     worker.rollout.backward(recorder, L::generate([](int lane) { return lane == 0; }),
                             [&](int k, State<P, L>& costate) {
-                              result.states.col(k) = lane_of(worker.rollout.state(k), 0);
-                              result.costates.col(k) = lane_of(costate, 0);
+                              set_column(result.states, k, lane_of(worker.rollout.state(k), 0));
+                              set_column(result.costates, k, lane_of(costate, 0));
                             });
     result.gradient = worker.law.network().gradient().template cast<double>();
     return result;
@@ -142,7 +143,7 @@ class Sweep {
     using Seen = typename PolicyLaw<Policy>::Seen;
     Control<P, L> control(const State<P, L>& x, const Seen& at) { return law.control(x, at); }
     void pull_back(const State<P, L>& x, const Seen& at, Control<P, L>& by_control, State<P, L>& by_state) {
-      record.col(at.step) = lane_of(by_control, 0);
+      set_column(record, at.step, lane_of(by_control, 0));
       law.pull_back(x, at, by_control, by_state);
     }
 
@@ -169,8 +170,9 @@ class Sweep {
                     [&](Index /*block*/, int thread) {
                       Worker& worker = workers_.data()[thread];
                       const auto& network = worker.law.network();
-                      if (job.tempering != nullptr && network.gradient().allFinite()) {
-                        gradient_ += network.gradient().template cast<double>() / static_cast<double>(job.count);
+                      if (job.tempering != nullptr && is_finite(network.gradient())) {
+                        const double share = 1 / static_cast<double>(job.count);
+                        for (int i = 0; i < Model::weight_count; ++i) gradient_[i] += share * network.gradient()[i];
                         if (job.with_moments) moments_.add(network.moments());
                       } else if (job.tempering != nullptr) {
                         worker.cost.overflowed = worker.cost.count - worker.cost.blown_up;
@@ -216,7 +218,8 @@ class Sweep {
       if (lane >= used || costs[lane] == infinity) return 0.0;
       return min(1 / tempering.cost_unit, tempering.cost_limit / abs(costs[lane]));
     });
-    const Vector<S, P::states> unit = (tempering.state_unit / tempering.costate_limit).template cast<S>();
+    const auto unit = make_vector<P::states>(
+        [&](int i) { return static_cast<S>(tempering.state_unit[i] / tempering.costate_limit); });
     worker.rollout.backward(worker.law, weight, [&](int /*k*/, State<P, L>& costate) {
       if (tempering.costate_limit == infinity) return;
       L squares = 0;

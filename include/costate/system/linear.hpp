@@ -84,8 +84,8 @@ template <Plant P, ContextType At = Context<double>>
   constexpr int n = P::states;
   constexpr int m = P::controls;
   const Matrix<double, n, n + m> slopes = jacobian(stacked_dynamics(plant, at), stack(x.vector, u.vector));
-  const auto a = slopes.template leftCols<n>();
-  const auto b = slopes.template rightCols<m>();
+  const Matrix<double, n, n> a(slopes.data());
+  const Matrix<double, n, m> b(slopes.data() + n * n);
   if constexpr (!DiscretePlant<P, double, At>) {
     return ContinuousLinear<n, m>(a, b);
   } else if constexpr (SampledPlant<P>) {

@@ -26,3 +26,6 @@ foreach(source ${test_sources})
   endif()
   target_sources(test_${folder} PRIVATE ${source})
 endforeach()
+
+add_subdirectory(errors)
+add_subdirectory(mpi)

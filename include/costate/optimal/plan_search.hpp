@@ -114,11 +114,12 @@ class PlanSearch {
     } else if (!fixed_rate()) {
       reach_ *= 2;
     }
-    const Mask<L> spent = (age_ >= 10 && pace_ <= 0.1 * small) || (!moved && !newton() && !fixed_rate());
+    const Mask<L> flat = !moved && !newton() && trial_ - cost_ <= max(small, 1e-14 * abs(cost_));
+    const Mask<L> spent = (age_ >= 10 && pace_ <= 0.1 * small) || flat;
     const Mask<L> hopeless = age_ >= 6 && cost_ - to_beat_ > 30 * max(pace_, gain);
     converged_ = select((settled || spent) && !fresh, 1, 0);
     const Mask<L> done =
-        settled || known || spent || hopeless || age_ >= options_.max_iterations || (!moved && fixed_rate());
+        settled || known || spent || hopeless || age_ >= options_.max_iterations || (!moved && !newton());
     busy_ = select(done, 0, busy_);
   }
 
@@ -134,22 +135,22 @@ class PlanSearch {
   /// Shortens each lane's step until it lowers the cost, and says where one did.
   Mask<L> line_search(const Mask<L>& active) {
     Mask<L> searching = active;
-    L trial = cost_;
+
     const int attempts = fixed_rate() ? 1 : newton() ? 3 : 60;
     for (int attempt = 0; attempt < attempts && any(searching); ++attempt) {
       if (attempt > 0) reach_ = select(searching, 0.4 * reach_, reach_);
       plan_.reach = reach_;
-      trial = forward();
-      searching = searching && !(trial < cost_);
+      trial_ = forward();
+      searching = searching && !(trial_ < cost_);
     }
     const Mask<L> moved = active && !searching;
     if (any(moved)) plan_.adopt(moved, rollout_);
-    cost_ = select(moved, trial, cost_);
+    cost_ = select(moved, trial_, cost_);
     return moved;
   }
 
   L busy_ = 0, converged_ = 0, age_ = 0;
-  L cost_ = infinity, to_beat_ = infinity;
+  L cost_ = infinity, trial_ = infinity, to_beat_ = infinity;
   L pace_ = 0;  // a running mean of what a step gains
   L damping_ = least_damping, momentum_ = 0, reach_ = 1;
   const P* problem_;

@@ -111,7 +111,7 @@ class SimulationError {
       for (Index k = 0; k < length_from(start); ++k) {
         const Vector<double, Plant::references> next = reference(start, k);
         const Outputs y = model.predict(window);
-        errors.col(k) = y - slice<0, Model::outputs>(next);
+        for (int i = 0; i < Model::outputs; ++i) errors(i, k) = y[i] - next[i];
         window = Model::advance(window, y, slice<2 * Model::outputs, Model::controls>(next));
         for (Index lag = 0; lag <= min(k, max_lag); ++lag)
           products.col(lag) += errors.col(k).cwiseProduct(errors.col(k - lag));

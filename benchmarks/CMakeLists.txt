@@ -25,9 +25,6 @@ foreach(source ${suites})
     cmake_path(GET header STEM workload)
     costate_add_benchmark(${suite}_${workload} ${source})
     target_compile_definitions(bench_${suite}_${workload} PRIVATE WORKLOAD=${workload} WORKLOAD_HEADER="${header}")
-    if(NOT workload STREQUAL "pendulum")
-      set_target_properties(bench_${suite}_${workload} PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # linted once
-    endif()
   endforeach()
 endforeach()
 
@@ -39,3 +36,8 @@ if(COSTATE_LIQUID_LIBRARY AND COSTATE_LIQUID_INCLUDE_DIR)
   target_link_libraries(bench_estimate PRIVATE ${COSTATE_LIQUID_LIBRARY})
   target_compile_definitions(bench_estimate PRIVATE COSTATE_HAS_LIQUID)
 endif()
+
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET COMPONENTS CXX)
+target_link_libraries(bench_mpi PRIVATE $<TARGET_NAME_IF_EXISTS:MPI::MPI_CXX>)
+set_target_properties(bench_mpi PROPERTIES EXCLUDE_FROM_ALL ON)

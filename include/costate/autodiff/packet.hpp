@@ -6,7 +6,6 @@
 
 namespace costate::packet {
 
-// NOLINTBEGIN(misc-unused-using-decls)
 using Eigen::internal::pabs;
 using Eigen::internal::padd;
 using Eigen::internal::pand;
@@ -33,7 +32,6 @@ using Eigen::internal::psqrt;
 using Eigen::internal::pstoreu;
 using Eigen::internal::psub;
 using Eigen::internal::ptrue;
-// NOLINTEND(misc-unused-using-decls)
 
 /// How many numbers fit the widest register that the build may use.
 template <Real S>

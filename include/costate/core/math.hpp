@@ -8,7 +8,6 @@ namespace costate {
 
 // With these in the namespace, one unqualified call serves plain and active numbers, and abs(-0.7) can never reach
 // the integer overload.
-// NOLINTBEGIN(misc-unused-using-decls)
 using std::abs;
 using std::acos;
 using std::acosh;
@@ -46,7 +45,6 @@ using std::sqrt;
 using std::tan;
 using std::tanh;
 using std::trunc;
-// NOLINTEND(misc-unused-using-decls)
 
 namespace detail {
 

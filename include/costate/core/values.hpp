@@ -16,8 +16,8 @@ struct Values {
   }
 
   template <VectorOfSize<Size> V>
-  Values(const V& values)
-      : vector(convert<S>(Vector<typename V::Scalar, Size>(values))) {}  // NOLINT(google-explicit-constructor)
+  Values(const V& values)  // NOLINT(google-explicit-constructor)
+      : vector(convert<S>(Vector<typename V::Scalar, Size>(values))) {}
 
   Vector<S, Size> vector;
 };

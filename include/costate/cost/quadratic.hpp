@@ -33,7 +33,7 @@ struct QuadraticStateCost {
       : Q(q.matrix), target(centre.vector) {}
 
   /// For `QuadraticStateCost<2>({1, 0.1})`, which would otherwise also read as a copy.
-  explicit QuadraticStateCost(const double (&diagonal)[States])  // NOLINT(modernize-avoid-c-arrays)
+  explicit QuadraticStateCost(const double (&diagonal)[States])
       : QuadraticStateCost(Weight<States>(Vector<double, States>(diagonal))) {}
 
   template <Number T>

@@ -177,7 +177,7 @@ class Guide {
       spread_ = state_spread(examples_, periodic_);
       return !examples_.empty();
     };
-    if (!survey() || !learn(solve_grid(50, 0.5), 256)) return false;
+    if (!survey() || examples_.empty() || !learn(solve_grid(50, 0.5), 256)) return false;
     const Result<Table> grid = solve_grid(150, 0.05);
     if (!learn(grid, 1024)) return false;
     initialise(policy);

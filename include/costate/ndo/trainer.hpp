@@ -240,10 +240,10 @@ class Trainer {
     if (score.beats(state.milestone, 0.05 * max(left, 1e-12 * abs(level)))) {
       state.milestone = score;
       state.idle_checks = state.idle_halvings = 0;
-    } else if (++state.idle_checks == (table_one() ? 10 : automatic() ? 2 : 8)) {
+    } else if (++state.idle_checks >= (table_one() ? 10 : automatic() ? 2 : 8)) {
       state.idle_checks = 0;
       if (state.open_loop_costs.size() == 0) measure(options_.validation_starts, 0);
-      if (table_one() || ++state.idle_halvings == 3) return on_plateau();
+      if (table_one() || ++state.idle_halvings >= 3) return on_plateau();
       state.descent.rate /= 2;
     }
   }
@@ -264,7 +264,7 @@ class Trainer {
     if (closed(max(options_.acceptable_gap, options_.target_gap)) || clock_.expired()) return;
     const bool helped = state.best_score.beats(state.before_escalation, 0.01 * abs(summary.cost));
     const bool hopeless = summary.clairvoyant && summary.escalations > 0 && !helped;
-    if (!automatic() || summary.escalations == options_.max_escalations || hopeless) {
+    if (!automatic() || summary.escalations >= options_.max_escalations || hopeless) {
       if (summary.escalations > 0) measure(options_.validation_starts, 0);
       explore(infinity);
       if (summary.stop == Stop::running) finish(summary.clairvoyant ? Stop::plateau : Stop::stalled);
@@ -282,7 +282,7 @@ class Trainer {
   /// Tries other guesses on a few validation starts. If they do better, and the gap is still within `share`, it
   /// tries them on all.
   void explore(double share) {
-    if (state_->explored) return;
+    if (state_->explored || state_->open_loop_costs.size() == 0) return;
     const int few = min(options_.validation_starts, 32);
     if (!state_->many_valleys) {
       const double before = open_loop_cost(few);
@@ -299,7 +299,7 @@ class Trainer {
   void measure(int count, int rounds) {
     Checkpoint<Policy>& state = *state_;
     Eigen::VectorXd& costs = state.open_loop_costs;
-    if (costs.size() == 0) costs = Eigen::VectorXd::Constant(options_.validation_starts, infinity);
+
     typename OpenLoopSolver<P>::Scenarios scenarios;
     for (int i = 0; i < count; ++i) scenarios.push_back(validation_starts()(i));
     OpenLoopSolver<P> solver(
@@ -309,11 +309,14 @@ class Trainer {
          .seed = options_.seed,
          .threads = options_.threads});
     solver.follow(state.best);
-    if (count == costs.size()) state.followed_cost = state.summary.cost;
+
     if (rounds > 1) solver.try_holding();
     if (rounds > 1) solver.try_resting();
     solver.explore(rounds);
     if (const Status status = solver.status(); !status && status.code() != Code::diverged) fail(status);
+    if (clock_.expired()) return;  // unfinished solutions would flatter the policy
+    if (costs.size() == 0) costs = Eigen::VectorXd::Constant(options_.validation_starts, infinity);
+    if (count == costs.size()) state.followed_cost = state.summary.cost;
     for (int i = 0; i < std::ssize(solver.plans()); ++i) costs[i] = min(costs[i], solver.plans().data()[i].cost);
     publish_gap();
   }

@@ -10,9 +10,7 @@ namespace costate::ndo {
 /// Kingma and Ba's Adam, on a gradient that is first scaled down to at most unit length.
 struct Adam {
   Adam() = default;
-  explicit Adam(Index weights) : mean(weights), squares(weights) {
-    for (Index i = 0; i < weights; ++i) mean[i] = squares[i] = 0;
-  }
+  explicit Adam(Index weights) : mean(Eigen::VectorXd::Zero(weights)), squares(mean) {}
 
   void step(const Eigen::VectorXd& gradient, double rate, Eigen::VectorXd& change) {
     constexpr double fast = 0.9;

@@ -51,40 +51,55 @@ class Backpropagation {
   [[nodiscard]] const Moments<S>& moments() const { return moments_; }
 
   /// From `inputs(step)` to `outputs(step)`.
-  [[gnu::noinline, gnu::flatten]] void forward(int step) {
+  void forward(int step) {
     L* const values = signals(step);
     for (const Layer& layer : layers_) {
       L* const out = values + layer.output;
-      const S* const biases = layer.bias ? weights_ + layer.biases() : nullptr;
-      detail::multiply<S>({weights_ + layer.weights, layer.rows, layer.columns, 1, layer.rows, biases},
-                          values + layer.input, out);
-      if (&layer == &layers_.back()) break;
-      for (int i = 0, rows = layer.rows; i < rows; ++i) out[i] = Act::value(out[i]);
+      const detail::WeightView<S> w{weights_ + layer.weights,
+                                    layer.rows,
+                                    layer.columns,
+                                    1,
+                                    layer.rows,
+                                    layer.bias ? weights_ + layer.biases() : nullptr};
+      if (&layer == &layers_.back()) {
+        detail::multiply(w, values + layer.input, Store{out});
+      } else {
+        detail::multiply(w, values + layer.input, [out](int i, const L& sum) { out[i] = Act::value(sum); });
+      }
     }
   }
 
   /// From `by_outputs(step)` to `by_inputs(step)`, and into `gradient()`, which is complete after step 0.
-  [[gnu::noinline, gnu::flatten]] void backward(int step) {
-    const L* const values = signals(step);
+  void backward(int step) {
     L* const by = deltas(step);
-    const int first_input = layers_.front().input;
-    const int inputs = layers_.front().columns;
-    const bool skip = layers_.size() > 1 && layers_.back().input + layers_.back().columns > first_input;
-    for (std::size_t index = layers_.size(); index-- > 0;) {
+    const auto transposed = [&](const Layer& layer, int first, int count) {
+      return detail::WeightView<S>{
+          weights_ + layer.weights + first * layer.rows, count, layer.rows, layer.rows, 1, nullptr};
+    };
+    for (std::size_t index = layers_.size() - 1; index > 0; --index) {
       const Layer& layer = layers_[index];
-      if (index + 1 < layers_.size()) {
-        for (int i = layer.output, end = i + layer.rows; i < end; ++i) by[i] *= Act::slope(values[i]);
-      }
-      if (index == 0 && skip) std::copy_n(by + first_input, inputs, through_skip_.data());
-      detail::multiply<S>({weights_ + layer.weights, layer.columns, layer.rows, layer.rows, 1, nullptr},
-                          by + layer.output, by + layer.input);
+      const auto through_activation = [values = signals(step) + layer.input, out = by + layer.input](
+                                          int i, const L& sum) { out[i] = sum * Act::slope(values[i]); };
+      detail::multiply(transposed(layer, 0, layers_[index - 1].rows), by + layer.output, through_activation);
     }
-    for (int i = 0; skip && i < inputs; ++i) by[first_input + i] += through_skip_.data()[i];
+    const Layer& first = layers_.front();
+    const Layer& last = layers_.back();
+    detail::multiply(transposed(first, 0, first.columns), by + first.output, Store{by + first.input});
+    if (last.input < first.input && last.input + last.columns > first.input) {  // the skip
+      detail::multiply(transposed(last, last.columns - first.columns, first.columns), by + last.output,
+                       Store{through_skip_.data()});
+      for (int i = 0; i < first.columns; ++i) by[first.input + i] += through_skip_.data()[i];
+    }
     ++pending_;
     if (step % chunk == 0) gather(step, std::exchange(pending_, 0));
   }
 
  private:
+  struct Store {
+    void operator()(int i, const L& sum) const { out[i] = sum; }
+    L* out;
+  };
+
   static constexpr int chunk = 20;
   static constexpr int moment_spacing = 4;  ///< neighbouring steps are much alike, so moments skip most of them
 

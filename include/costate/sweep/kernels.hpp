@@ -18,8 +18,12 @@ struct WeightView {
   const S* biases;  ///< null if there are none
 };
 
-template <int Rows, Real S>
-[[gnu::always_inline]] inline void multiply_tile(const WeightView<S>& w, int row, const Block<S>* in, Block<S>* out) {
+/// Takes row i of a product, while it is still in registers.
+template <class F, class S>
+concept RowSink = std::invocable<const F&, int, const Block<S>&>;
+
+template <int Rows, Real S, RowSink<S> Sink>
+[[gnu::always_inline]] inline void multiply_tile(const WeightView<S>& w, int row, const Block<S>* in, const Sink& out) {
   std::array<Block<S>, Rows> sums;
 #pragma GCC unroll 16
   for (int i = 0; i < Rows; ++i) sums.data()[i] = w.biases != nullptr ? w.biases[row + i] : S{0};
@@ -30,12 +34,12 @@ template <int Rows, Real S>
     for (int i = 0; i < Rows; ++i) sums.data()[i] = multiply_add(signal, column[i * w.row_stride], sums.data()[i]);
   }
 #pragma GCC unroll 16
-  for (int i = 0; i < Rows; ++i) out[row + i] = sums.data()[i];
+  for (int i = 0; i < Rows; ++i) out(row + i, sums.data()[i]);
 }
 
-/// out = W in + biases.
-template <Real S>
-[[gnu::noinline, gnu::flatten]] void multiply(const WeightView<S> w, const Block<S>* in, Block<S>* out) {
+/// W in + biases.
+template <Real S, RowSink<S> Sink>
+[[gnu::noinline, gnu::flatten]] void multiply(const WeightView<S> w, const Block<S>* in, const Sink out) {
   constexpr int tall = packet::registers > 16 ? 8 : 6;
   int row = 0;
   for (; w.rows - row >= tall && w.rows - row != tall + 2; row += tall) multiply_tile<tall>(w, row, in, out);

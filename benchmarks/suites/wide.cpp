@@ -1,8 +1,7 @@
 // The sweep and the other solvers away from the workloads: other widths, sizes, horizons and kinds of plant.
 
 #include <costate/analysis/evaluate.hpp>
-#include <costate/optimal/dynamic_programming.hpp>
-#include <costate/sweep/sweep.hpp>
+#include <costate/ndo/train.hpp>
 #include <costate/system/black_box.hpp>
 
 #include "support/harness.hpp"
@@ -78,7 +77,7 @@ void time_call(const bench::Arguments& arguments, const std::string& name, const
 int main(int count, char** words) {
   const bench::Arguments arguments(count, words,
                                    {"width10", "width50", "width200", "horizon2000", "states30", "states60",
-                                    "atan2_pow", "black_box", "evaluate", "grid2", "grid4"});
+                                    "atan2_pow", "black_box", "evaluate", "grid2", "grid4", "train60"});
   const auto pendulum = workloads::pendulum::problem();
   time_gradient<10>(arguments, "width10", pendulum);
   time_gradient<50>(arguments, "width50", pendulum);
@@ -89,6 +88,13 @@ int main(int count, char** words) {
   time_gradient<32>(arguments, "atan2_pow", regulation(Transcendental{}));
   time_gradient<32>(arguments, "black_box", regulation(black_box(workloads::pendulum::Pendulum{})));
   time_call(arguments, "evaluate", [&] { return evaluate(pendulum, *lqr(pendulum)).status; });
+  time_call(arguments, "train60", [] {
+    const auto problem = regulation(Chain<60>{}).goal(Vector<double, 60>::Zero());
+    auto policy = neural_policy<32, 32>(problem);
+    const auto summary = ndo::train(problem, policy);
+    std::cerr << summary;
+    return summary.status;
+  });
   time_call(arguments, "grid2", [&] { return solve_on_grid(pendulum, {-pi, -8}, {pi, 8}).status(); });
   time_call(arguments, "grid4",
             [&] { return solve_on_grid(workloads::cartpole::problem(), {-2, -pi, -5, -12}, {2, pi, 5, 12}).status(); });

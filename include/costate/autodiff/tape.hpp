@@ -110,8 +110,9 @@ class Tape {
 
   /// The derivatives of several outputs by every input, by carrying tangents forwards over the recording. For a whole
   /// Jacobian that is several times faster than a `reverse` for each row. A slope that is not finite counts as zero.
+  /// `result` is column-major.
   template <int Outputs, int Inputs>
-  [[gnu::noinline, gnu::flatten]] void jacobian(const Taped<L>* outputs, Matrix<L, Outputs, Inputs>& result) {
+  [[gnu::noinline, gnu::flatten]] void jacobian(const Taped<L>* outputs, L* result) {
     constexpr int passes = (Inputs + 7) / 8;
     constexpr int group = (Inputs + passes - 1) / passes;
     if (tangents_.size() < std::size_t{count_} * group) tangents_.resize(nodes_.size() * group, L(0));
@@ -133,7 +134,7 @@ class Tape {
       for (int i = 0; i < Outputs; ++i) {
         const L slope = finite(outputs[i].slope);
         for (int j = 0; j < columns; ++j)
-          result(i, first + j) = slope * (tangents + std::size_t{outputs[i].node} * group)[j];
+          result[(first + j) * Outputs + i] = slope * (tangents + std::size_t{outputs[i].node} * group)[j];
       }
     }
   }

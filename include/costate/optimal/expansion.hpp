@@ -4,11 +4,21 @@
 
 namespace costate::detail {
 
+/// A column-major matrix of lanes, for objects on the heap. Eigen would refuse one from 45 × 45.
+template <LaneNumber L, int Rows, int Columns = Rows>
+struct LaneMatrix {
+  L& operator()(int i, int j) { return entries.data()[j * Rows + i]; }
+  const L& operator()(int i, int j) const { return entries.data()[j * Rows + i]; }
+
+  std::array<L, static_cast<std::size_t>(Rows) * Columns> entries;
+};
+
 /// Raises the diagonal of a symmetric matrix until it is positive semidefinite, and leaves one that already is alone.
 /// It is an L D Lᵀ factorisation whose pivots are kept large enough to bound L, as in Gill and Murray's.
+/// `rest` is room to work in.
 template <LaneNumber L, int Size>
-[[gnu::noinline]] void make_convex(Matrix<L, Size, Size>& matrix) {
-  Matrix<L, Size, Size> rest = matrix;
+[[gnu::noinline]] void make_convex(LaneMatrix<L, Size>& matrix, LaneMatrix<L, Size>& rest) {
+  rest = matrix;
   for (int j = 0; j < Size; ++j) {
     L pivot = max(rest(j, j), 0);
     for (int i = j + 1; i < Size; ++i) {
@@ -55,11 +65,11 @@ class CostExpansion {
           hessian_times(record(tape, z, make_vector<Size>([&](int i) { return i == j ? 1.0 : 0.0; }), cost));
       for (int i = 0; i < Size; ++i) exact_(i, j) = select(0 * column[i] == 0, column[i], 0);
     }
-    if (changed) make_convex(hessian = exact_);
+    if (changed) make_convex(hessian = exact_, scratch_);
   }
 
   Vector<L, Size> gradient;
-  Matrix<L, Size, Size> hessian;
+  LaneMatrix<L, Size> hessian;
 
  private:
   template <std::invocable<const Vector<Second, Size>&> Cost>
@@ -75,7 +85,7 @@ class CostExpansion {
   }
 
   Vector<L, Size> last_product_ = Vector<L, Size>::Constant(not_a_number);
-  Matrix<L, Size, Size> exact_;
+  LaneMatrix<L, Size> exact_, scratch_;
   Vector<double, Size> probe_;
 };
 

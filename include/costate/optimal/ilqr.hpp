@@ -32,7 +32,7 @@ class RiccatiPass {
     for (int k = problem.horizon() - 1; k >= 0; --k) {
       auto& step = plan.steps.data()[k];
       const auto outcome = rollout.record(k, step.state, step.control);
-      rollout.tape().jacobian(outcome.data(), jacobian_);
+      rollout.tape().template jacobian<n, n + m>(outcome.data(), jacobian_.entries.data());
       const State<P, L> next = make_vector<n>([&](int i) { return outcome[i].value; });
       const State<P, L> gap = deviation(next, plan.steps.data()[k + 1].state, plan.periodic);
       for (int i = 0; i < n; ++i) slope_[i] += select(gaps, dot<n>(&curvature_(0, i), gap.data()), 0);
@@ -94,10 +94,10 @@ class RiccatiPass {
   CostExpansion<L, n> terminal_;
   CostExpansion<L, n + m> stage_;
   State<P, L> slope_;
-  Matrix<L, n, n> curvature_;
-  Matrix<L, n, n + m> jacobian_;
+  LaneMatrix<L, n> curvature_;
+  LaneMatrix<L, n, n + m> jacobian_;
   Vector<L, n + m> q_;
-  Matrix<L, n + m, n + m> hessian_;
+  LaneMatrix<L, n + m> hessian_;
 };
 
 }  // namespace costate::detail

@@ -34,12 +34,12 @@ struct Task {
 
   /// What is added to x[step + 1].
   [[nodiscard]] Vector<double, States> disturbance(const Random& random, int step) const {
-    return noise(process_noise, random.fork(2 * static_cast<std::uint64_t>(step)));
+    return noise(process_noise, random.fork(noise_streams + 2 * static_cast<std::uint64_t>(step)));
   }
 
   /// What is added to the x[step] that a policy sees.
   [[nodiscard]] Vector<double, States> sensor_error(const Random& random, int step) const {
-    return noise(sensor_noise, random.fork(2 * static_cast<std::uint64_t>(step) + 1));
+    return noise(sensor_noise, random.fork(noise_streams + 2 * static_cast<std::uint64_t>(step) + 1));
   }
 
   int horizon = 0;
@@ -51,6 +51,8 @@ struct Task {
   Vector<double, States> sensor_noise = Vector<double, States>::Zero();
 
  private:
+  static constexpr std::uint64_t noise_streams = 1ULL << 62U;  // clear of the forks that a user's signal makes
+
   [[nodiscard]] static Vector<double, States> noise(const Vector<double, States>& deviation, Random random) {
     return make_vector<States>([&](int i) { return deviation[i] == 0 ? 0.0 : deviation[i] * random.normal(); });
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <costate/autodiff/lanes.hpp>
 #include <costate/core/math.hpp>
 #include <costate/core/result.hpp>
 
@@ -17,7 +18,7 @@ class LeastSquares {
   LeastSquares(Index unknowns, Index targets)
       : unknowns_(unknowns),
         factor_(Triangle::Zero(unknowns + targets, unknowns + targets)),
-        panel_(panel_rows, unknowns + targets) {}
+        panel_(Triangle::Zero(panel_rows + group, (unknowns + targets + 2 * padding - 2) / padding * padding)) {}
 
   void clear() {
     factor_.setZero();
@@ -26,7 +27,7 @@ class LeastSquares {
 
   /// Adds one equation: its coefficients, then its targets.
   void add(const Eigen::Ref<const Column>& row) {
-    panel_.row(waiting_) = row.transpose();
+    panel_.row(waiting_).head(row.size()) = row.transpose();
     ++rows_;
     if (++waiting_ == panel_rows) fold();
   }
@@ -75,6 +76,7 @@ class LeastSquares {
   void divide_transposed(Eigen::Ref<Column> x) {
     factor();
     for (Index i = 0; i < unknowns_; ++i) {
+      if (x[i] == 0) continue;
       const Index later = unknowns_ - 1 - i;
       x[i] /= factor_(i, i);
       x.tail(later) -= x[i] * factor_.row(i).segment(i + 1, later).transpose();
@@ -82,33 +84,118 @@ class LeastSquares {
   }
 
  private:
-  static constexpr int panel_rows = 32;
+  static constexpr int width = packet::native_width<S>;
+  static constexpr int panel_rows = width == 1 ? 32 : 64;
+  static constexpr int group = 4;  // reflections that are applied in one pass over the panel
+  static constexpr int padding = std::max(width, group);
+
+  /// The reflections I - τ (e, v) (e, v)ᵀ that clear a group of columns, where e picks a row of the triangle.
+  struct Reflections {
+    Matrix<S, panel_rows, group> v;
+    Vector<S, group> strength;        // τ
+    Matrix<S, group, group> overlap;  // vᵀv, below the diagonal
+  };
 
   /// Reflects the waiting rows into the triangle.
   [[gnu::noinline, gnu::flatten]] void fold() {
-    panel_.bottomRows(panel_rows - waiting_).setZero();
-    waiting_ = 0;
-    for (Index j = 0; j < factor_.cols(); ++j) {
-      if ((panel_.col(j).array() == 0).all()) continue;
-      // Only scaled entries are squared, so no unit overflows or underflows.
-      const S unit = max(max(panel_.col(j).cwiseAbs().maxCoeff(), abs(factor_(j, j))), std::numeric_limits<S>::min());
-      Vector<S, panel_rows> v = panel_.col(j) * (1 / unit);
-      const S head = factor_(j, j) / unit;
-      const S length = -copysign(sqrt(head * head + v.squaredNorm()), head);
-      const S strength = (length - head) / length;
-      v *= 1 / (head - length);
-      factor_(j, j) = length * unit;
-      for (Index k = j + 1; k < factor_.cols(); ++k) {
-        const S along = strength * (factor_(j, k) + v.dot(panel_.col(k)));
-        factor_(j, k) -= along;
-        panel_.col(k) -= along * v;
+    const Index columns = factor_.cols();
+    Reflections reflections;
+    for (Index first = 0; first < columns; first += group) {
+      clear_group(first, reflections);
+      const Index next = first + group;
+      if (next >= columns) break;
+      // The group's rows of the triangle join the panel, whose padding lets a register overhang the last column.
+      auto heads = factor_.block(first, next, group, columns - next);
+      auto joined = panel_.block(panel_rows, next, group, columns - next);
+      joined = heads;
+      Index k = next;
+      if constexpr (width > 1) {
+        for (; k + width < columns; k += 2 * width) reflect<Block<S>>(reflections, k);
       }
+      for (; k < columns; k += width) reflect<Lanes<S>>(reflections, k);
+      heads = joined;
+    }
+    waiting_ = 0;
+  }
+
+  /// Finds the reflections for the columns from `first` on, and applies them within the group.
+  void clear_group(Index first, Reflections& found) {
+    const Index count = min(factor_.cols() - first, Index{group});
+    if (waiting_ < panel_rows) found.v.setZero();
+    const S* entries = &panel_(0, first);
+    for (Index i = 0; i < waiting_; ++i, entries += panel_.cols()) {
+#pragma GCC unroll 4
+      for (int j = 0; j < group; ++j) found.v(i, j) = entries[j];
+    }
+    for (Index j = 0; j < count; ++j) {
+      auto v = found.v.col(j);
+      S* row = &factor_(first + j, first);
+      found.strength[j] = make_reflection(row[j], v);
+      for (Index k = j + 1; k < count; ++k) {
+        const S along = found.strength[j] * (row[k] + v.dot(found.v.col(k)));
+        row[k] -= along;
+        found.v.col(k) -= along * v;
+      }
+      for (Index k = 0; k < j; ++k) found.overlap(j, k) = v.dot(found.v.col(k));
+    }
+  }
+
+  /// Turns the column (head, v) into its length and the v of the reflection that clears it, and gives τ.
+  template <MatrixLike V>
+  static S make_reflection(S& head, V& v) {
+    using Limits = std::numeric_limits<S>;
+    S unit = 1;
+    S squares = v.squaredNorm();
+    if (!(squares > Limits::min() / Limits::epsilon() && squares + head * head < Limits::max())) [[unlikely]] {
+      if ((v.array() == 0).all()) return 0;
+      // The squares overflow or underflow in this column's unit.
+      unit = max(max(v.cwiseAbs().maxCoeff(), abs(head)), Limits::min());
+      v *= 1 / unit;
+      head /= unit;
+      squares = v.squaredNorm();
+    }
+    const S length = -copysign(sqrt(head * head + squares), head);
+    const S rise = std::exchange(head, length * unit) - length;
+    v *= 1 / rise;
+    return -rise / length;
+  }
+
+  /// Applies a whole group of reflections to the panel's columns from `first` on, a column a lane.
+  template <LaneNumber L>
+  void reflect(const Reflections& by, Index first) {
+    S* const top = &panel_(0, first);
+    const Index stride = panel_.cols();
+    const Index rows = waiting_;
+    std::array<L, group> along;
+#pragma GCC unroll 4
+    for (int j = 0; j < group; ++j) along[j] = 0;
+#pragma GCC unroll 2
+    for (Index i = 0; i < rows; ++i) {
+      const L entry = L::load(top + i * stride);
+#pragma GCC unroll 4
+      for (int j = 0; j < group; ++j) along[j] = multiply_add(entry, by.v(i, j), along[j]);
+    }
+#pragma GCC unroll 4
+    for (int j = 0; j < group; ++j) {
+      // Each reflection meets the column as those before it left it.
+#pragma GCC unroll 4
+      for (int k = 0; k < j; ++k) along[j] = multiply_add(along[k], by.overlap(j, k), along[j]);
+      S* const head = top + (panel_rows + j) * stride;
+      along[j] = (L::load(head) + along[j]) * -by.strength[j];
+      (L::load(head) + along[j]).store(head);
+    }
+#pragma GCC unroll 2
+    for (Index i = 0; i < rows; ++i) {
+      L entry = L::load(top + i * stride);
+#pragma GCC unroll 4
+      for (int j = 0; j < group; ++j) entry = multiply_add(along[j], by.v(i, j), entry);
+      entry.store(top + i * stride);
     }
   }
 
   Index unknowns_, rows_ = 0, waiting_ = 0;
   Triangle factor_;
-  Matrix<S, panel_rows, Dynamic> panel_;
+  Matrix<S, Dynamic, Dynamic, Eigen::RowMajor> panel_;  // the waiting rows, and below them a group of the triangle's
 };
 
 /// The X that minimises |A X - B|. It fails if the columns of A are dependent or an entry is not finite.

@@ -37,14 +37,55 @@ struct Layout {
   }
 };
 
+/// Says where blocks and segments begin and end, one sample at a time.
+class BlockCutter {
+ public:
+  explicit BlockCutter(const Layout& layout) : layout_(layout) {}
+
+  /// Moves on to the next sample.
+  void advance(bool starts_run) {
+    if (starts_run || length_ == 0) {
+      // A run's first blocks are short, since its fast modes show nowhere else.
+      length_ = min(layout_.block, 2);
+      blocks_ = count_ = 0;
+    } else if (complete()) {
+      length_ = min(2 * length_, layout_.block);
+      count_ = 0;
+      if (++blocks_ == layout_.segment) blocks_ = 0;
+    }
+    ++count_;
+  }
+
+  /// The next sample starts a run.
+  void cut() { length_ = 0; }
+
+  [[nodiscard]] int count() const { return count_; }  ///< the block's samples so far
+  [[nodiscard]] bool complete() const { return count_ == length_; }
+  [[nodiscard]] bool opens() const { return blocks_ == 0; }  ///< whether the block is the first of a segment
+
+ private:
+  Layout layout_;
+  int length_ = 0, count_ = 0, blocks_ = 0;
+};
+
 template <Real S, int Columns>
 struct Block {
-  Vector<S, Columns> mean;
+  /// From the sums of y over the even and over the odd ones of `count` samples, each of which has the weight `each`.
+  template <MatrixLike Sum>
+  void set(const Sum& even, const Sum& odd, int count, S each, bool first) {
+    const S share = 1 / static_cast<S>(count);
+    mean = share * (even + odd);
+    contrast = (count > 1 ? share : 0) * (even - odd);
+    weight = each * static_cast<S>(count);
+    opens = first;
+  }
+
+  Vector<S, Columns> mean = Vector<S, Columns>::Zero();
   /// Half the difference between the means of the odd and the even samples. The true y all but cancels in it, while
   /// white noise is as large as in `mean`.
-  Vector<S, Columns> contrast;
-  S weight;
-  bool opens;  ///< whether it is the first of a segment
+  Vector<S, Columns> contrast = Vector<S, Columns>::Zero();
+  S weight = 0;
+  bool opens = true;  ///< whether it is the first of a segment
 };
 
 /// Averages y over blocks, one sample at a time.
@@ -55,43 +96,35 @@ class BlockAverager {
   using Row = Vector<S, T::columns>;
   using BlockType = Block<S, T::columns>;
 
-  explicit BlockAverager(const Layout& layout) : layout_(layout) {}
+  explicit BlockAverager(const Layout& layout) : cutter_(layout) {}
 
   /// Takes a sample with its point and the increment that leads to it, and says whether that completed `block()`.
   bool add(const T& terms, const typename T::SampleType& sample, const typename T::Point& point, const Row& increment) {
-    const bool starts = sample.elapsed == 0 || length_ == 0;
-    if (starts || blocks_ == layout_.segment) {
-      // A run's first blocks are short, since its fast modes show nowhere else.
-      if (starts) length_ = min(layout_.block, 2);
+    cutter_.advance(sample.elapsed == 0);
+    const int index = cutter_.count() - 1;
+    if (index == 0 && cutter_.opens()) {
       integral_.setZero();
-      blocks_ = count_ = 0;
     } else {
       integral_ += increment;
     }
-    if (count_ == 0) {
+    if (index == 0) {
       sums_ = {};
       weight_ = terms.weight(sample.x);
     }
-    Sum& sum = sums_.data()[count_ % 2];
+    Sum& sum = sums_.data()[index % 2];
     sum.integral += integral_;
     sum.level += point.level;
-    if (++count_ < length_) return false;
+    if (!cutter_.complete()) return false;
 
     for (Sum& each : sums_) each.integral.template head<Level::RowsAtCompileTime>() += each.level;
-    const S share = 1 / static_cast<S>(count_);
-    block_.mean = share * (sums_[0].integral + sums_[1].integral);
-    block_.contrast = (count_ > 1 ? share : 0) * (sums_[0].integral - sums_[1].integral);
-    block_.weight = weight_ * static_cast<S>(count_);
-    block_.opens = blocks_++ == 0;
-    count_ = 0;
-    length_ = min(2 * length_, layout_.block);
+    block_.set(sums_[0].integral, sums_[1].integral, cutter_.count(), weight_, cutter_.opens());
     return true;
   }
 
   [[nodiscard]] const BlockType& block() const { return block_; }
 
   /// The next sample starts a run.
-  void cut() { length_ = 0; }
+  void cut() { cutter_.cut(); }
 
  private:
   using Level = decltype(T::Point::level);
@@ -100,13 +133,11 @@ class BlockAverager {
     Level level = Level::Zero();
   };
 
-  Layout layout_;
+  BlockCutter cutter_;
   Row integral_ = Row::Zero();
   std::array<Sum, 2> sums_;  // of the even and of the odd samples
-  BlockType block_{Row::Zero(), Row::Zero(), 0, true};
+  BlockType block_;
   S weight_ = 1;
-
-  int length_ = 0, count_ = 0, blocks_ = 0;
 };
 
 /// Takes the blocks of a recording. The call is virtual, once a block, so that the loop over samples is compiled once.

@@ -58,6 +58,7 @@ class Recording {
     if (began_with_gap && intervals_ == 1 && samples_.data()[size_ - 1].elapsed > 0) {
       samples_.data()[size_ - 1].elapsed = 0;
       intervals_ = 0;
+      duration_ = 0;
     }
     const double longest = began_with_gap ? usual_ : elapsed;
     const double usual = timed_ == 0 || began_with_gap ? elapsed : usual_;
@@ -98,7 +99,9 @@ class Recording {
     std::shift_left(samples_.begin(), samples_.begin() + size_, count);
     size_ -= count;
     if (size_ > 0) samples_.front().elapsed = 0;
-    intervals_ = std::ranges::count_if(samples(), [](const SampleType& sample) { return sample.elapsed > 0; });
+    intervals_ = 0;
+    duration_ = 0;
+    for (const SampleType& sample : samples()) tally(sample);
   }
   void clear() { drop(size_); }
 
@@ -111,11 +114,7 @@ class Recording {
   [[nodiscard]] bool full() const { return bounded_ && size_ == std::ssize(samples_); }
 
   /// The seconds that the runs cover.
-  [[nodiscard]] double duration() const {
-    double sum = 0;
-    for (const SampleType& sample : samples()) sum += static_cast<double>(sample.elapsed);
-    return sum;
-  }
+  [[nodiscard]] double duration() const { return duration_; }
 
   /// The mean interval.
   [[nodiscard]] double period() const { return duration() / static_cast<double>(max(intervals_, 1)); }
@@ -124,14 +123,19 @@ class Recording {
   void append(const SampleType& sample) {
     if (size_ == std::ssize(samples_)) samples_.emplace_back();
     samples_.data()[size_++] = sample;
+    tally(sample);
+  }
+
+  void tally(const SampleType& sample) {
     if (sample.elapsed > 0) ++intervals_;
+    duration_ += static_cast<double>(sample.elapsed);
   }
 
   std::vector<SampleType> samples_;
   Index size_ = 0, intervals_ = 0;
   bool bounded_ = false, running_ = false;
   int timed_ = 0;  // intervals in the running mean `usual_`
-  double time_ = 0, cost_ = 0, usual_ = 0;
+  double time_ = 0, cost_ = 0, usual_ = 0, duration_ = 0;
 };
 
 }  // namespace costate::irl

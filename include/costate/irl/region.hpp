@@ -68,10 +68,10 @@ class RegionNorm {
   S coverage(const B& basis, std::span<const Sample<S, B::inputs, Controls>> samples) {
     data_.clear();
     const Index stride = 1 + std::ssize(samples) / max(500, 16 * B::size);
-    Index age = 0;
+    Index wait = 0;
     for (const auto& sample : samples) {
-      age = sample.elapsed == 0 ? 0 : age + 1;
-      if (age % stride != 0) continue;
+      if (--wait > 0 && sample.elapsed != 0) continue;
+      wait = stride;
       direction_ = basis(sample.x);
       data_.add(direction_);
     }

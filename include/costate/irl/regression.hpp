@@ -22,6 +22,7 @@ class Regression final : public BlockSink<S> {
       : signal_(columns - 1, 1),
         noise_(columns - 1, 1),
         earlier_(columns, 2),
+        strip_(strip_rows, columns),
         row_(columns),
         image_(columns),
         plain_(columns - 1),
@@ -55,16 +56,26 @@ class Regression final : public BlockSink<S> {
     }
   }
 
-  /// Replaces the rows by those of `source` times `map`.
+  /// Replaces the rows by those of `source` times `map`, which is mostly zeros.
   void load(Regression& source, const Table& map) {
     clear(source.rows_);
     count_ = source.count_;
     for (const auto& [from, to] : {std::pair(&source.signal_, &signal_), std::pair(&source.noise_, &noise_)}) {
       const auto& factor = from->factor();
-      for (Index i = 0; i < map.rows(); ++i) {
-        row_.setZero();
-        for (Index k = i; k < map.rows(); ++k) row_ += factor(i, k) * map.row(k).transpose();
-        to->add(row_);
+      for (Index first = 0; first < map.rows(); first += strip_rows) {
+        const Index count = min(map.rows() - first, Index{strip_rows});
+        Vector<S, strip_rows> column = Vector<S, strip_rows>::Zero();
+        strip_.setZero();
+        for (Index k = first; k < map.rows(); ++k) {
+          column.head(count) = factor.col(k).segment(first, count);
+          for (Index j = 0; j < map.cols(); ++j) {
+            if (map(k, j) != 0) strip_.col(j) += map(k, j) * column;
+          }
+        }
+        for (Index i = 0; i < count; ++i) {
+          row_ = strip_.row(i).transpose();
+          to->add(row_);
+        }
       }
     }
   }
@@ -124,6 +135,8 @@ class Regression final : public BlockSink<S> {
   [[nodiscard]] Index surplus() const { return count_ - plain_.size(); }
 
  private:
+  static constexpr int strip_rows = 8 * packet::native_width<S>;
+
   /// |R (θ, -1)|, leaving the vector in `image_`.
   S length_of_image(LeastSquares<S>& rows) {
     for (Index i = 0; i < image_.size(); ++i) image_[i] = rows.factor().row(i).dot(solution_);
@@ -134,7 +147,8 @@ class Regression final : public BlockSink<S> {
   S rounding() { return 10 * std::numeric_limits<S>::epsilon() * target_length(); }
 
   LeastSquares<S> signal_, noise_;
-  Matrix<S, Dynamic, 2> earlier_;  // the segment's mean so far, and its mean contrast
+  Matrix<S, Dynamic, 2> earlier_;         // the segment's mean so far, and its mean contrast
+  Matrix<S, strip_rows, Dynamic> strip_;  // some rows of the product in `load`
   Column row_, image_, plain_, step_;
   Column solution_;  // (θ, -1)
   Rows rows_ = Rows::corrected;

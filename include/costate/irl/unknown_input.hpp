@@ -1,8 +1,8 @@
 #pragma once
 
 #include <costate/irl/blend.hpp>
+#include <costate/irl/moments.hpp>
 #include <costate/irl/region.hpp>
-#include <costate/model/polynomial.hpp>
 
 // Policy evaluation and improvement at once, where g is unknown. By equation (22), gᵀ∇V is -2R times the next policy.
 // So the value wᵀφ of the policy Cψ, and the next policy C'ψ, keep
@@ -14,55 +14,10 @@
 
 namespace costate::irl::detail {
 
-/// The `Terms` φ - γ∫φ, ∫uψᵀ by rows, the upper triangle of ∫ψψᵀ by rows, and ∫Q.
-template <Real S, SetupType P>
-struct MomentTerms {
-  static constexpr int size = P::BasisType::size, features = P::Input::ActorBasis::size;
-  static constexpr int first_square = size + P::controls * features, squares = features * (features + 1) / 2;
-  static constexpr int columns = first_square + squares + 1;
-  using Scalar = S;
-  using SampleType = Sample<S, P::states, P::controls>;
-
-  struct Point {
-    Vector<S, size> level;
-    Vector<S, features> psi;
-    Vector<S, squares> products;
-    S state_cost;
-  };
-
-  [[nodiscard]] Point point(const SampleType& sample) const {
-    const Vector<S, features> psi = setup.input.basis(sample.x);
-    return {setup.basis(sample.x), psi, Polynomial<features, 2>()(psi), state_cost_at(setup, sample.x)};
-  }
-
-  [[nodiscard]] Vector<S, columns> increment(const Point& a, const Point& b, const SampleType& start,
-                                             const SampleType& end) const {
-    const S half = end.elapsed / 2;
-    const auto& closing = closing_control(start, end, held_control);
-    Vector<S, columns> step;
-    step.template head<size>() = (-half * discount) * (a.level + b.level);
-    for (int j = 0; j < P::controls; ++j) {
-      step.template segment<features>(size + j * features) = (half * start.u[j]) * a.psi + (half * closing[j]) * b.psi;
-    }
-    step.template segment<squares>(first_square) = half * (a.products + b.products);
-    step[columns - 1] = std::isnan(end.cost)
-                            ? half * (a.state_cost + b.state_cost)
-                            : end.cost - half * (effort_of(setup, start.u) + effort_of(setup, closing));
-    return step;
-  }
-
-  [[nodiscard]] S weight(const Vector<S, P::states>& x) const { return distance_weight(x, reach); }
-
-  const P& setup;
-  bool held_control;
-  S discount;
-  Vector<S, P::states> reach;
-};
-
 /// The equations for w and then C' by rows. It serves one recording.
 template <Real S, SetupType P>
 class UnknownInputEquations {
-  using T = MomentTerms<S, P>;
+  using T = Moments<S, P>;
   static constexpr int m = P::controls, p = T::features;
 
  public:
@@ -99,8 +54,8 @@ class UnknownInputEquations {
     if (discount != moments_discount_) {
       moments_discount_ = discount;
       moments_.clear(Rows::corrected);
-      feed_blocks(data.samples(), T{setup_, options_.held_control, discount, convert<S>(setup_.reach())},
-                  Layout::choose(data.size(), data.runs(), unknowns, Rows::corrected), moments_);
+      T(setup_, options_.held_control, discount)
+          .feed(data.samples(), Layout::choose(data.size(), data.runs(), unknowns, Rows::corrected), moments_);
     }
     set_map(policy);
     regression.load(moments_, map_);

@@ -85,10 +85,10 @@ class Polynomial {
 
   template <Number T>
   Vector<T, size> operator()(const Vector<T, Inputs>& x) const {
-    const auto values = monomials<top_degree>(x);
+    const auto values = monomials<top_degree - 1>(x);
     Vector<T, size> result;
 #pragma GCC unroll 64
-    for (int j = 0; j < size; ++j) result.data()[j] = values.data()[chosen.data()[j]];
+    for (int j = 0; j < size; ++j) result.data()[j] = raise(values.data(), x, chosen.data()[j]);
     return result;
   }
 
@@ -107,6 +107,13 @@ class Polynomial {
   }
 
  private:
+  /// Monomial k, from those of the degree below.
+  template <Number T>
+  [[nodiscard, gnu::always_inline]] static T raise(const T* lower, const Vector<T, Inputs>& x, int k) {
+    const auto& monomial = all.data()[k];
+    return lower[monomial.lowered.data()[monomial.last]] * x.data()[monomial.last];
+  }
+
   /// All the monomials up to a degree, at one multiplication each.
   template <int Degree, Number T>
   [[nodiscard]] static auto monomials(const Vector<T, Inputs>& x) {
@@ -114,10 +121,7 @@ class Polynomial {
     std::array<T, count> values;
     values[0] = static_cast<T>(1);
 #pragma GCC unroll 80
-    for (int k = 1; k < count; ++k) {
-      const auto& monomial = all.data()[k];
-      values.data()[k] = values.data()[monomial.lowered.data()[monomial.last]] * x.data()[monomial.last];
-    }
+    for (int k = 1; k < count; ++k) values.data()[k] = raise(values.data(), x, k);
     return values;
   }
 };

@@ -2,6 +2,8 @@
 
 #include <thread>
 
+#include <costate/irl/solver_thread.hpp>
+
 #include "critic/judge.hpp"
 #include "critic/plants.hpp"
 #include "support/allocations.hpp"
@@ -155,6 +157,38 @@ TEST_CASE("the solve can run on another thread") {
   }
   CHECK(learner.progress().converged);
   CHECK(weight_error(learner.critic().weights, stable_optimum) < 1e-3);
+}
+
+TEST_CASE("a solver thread takes the solves out of the tick for as long as it lives") {
+  const auto setup = plants::unit_setup(stable);
+  auto learner = *irl::make_learner(setup, idle);
+  irl::Rig rig(stable, setup.cost);
+  {
+    const irl::SolverThread solver(learner);
+    CHECK_FALSE(learner.set_solve_in_tick(false));
+    for (int run = 0; run < 400 && !learner.progress().converged; ++run) {
+      run_for(rig, learner, setup.region, 1);
+      while (learner.ready()) std::this_thread::yield();
+    }
+  }
+  CHECK(learner.progress().converged);
+  CHECK(weight_error(learner.critic().weights, stable_optimum) < 1e-3);
+  run_for(rig, learner, setup.region, 30);
+  CHECK_FALSE(learner.ready());
+}
+
+TEST_CASE("the fallback control does not wait for a solve") {
+  const auto setup = plants::unit_setup(stable);
+  auto learner = *irl::make_learner(setup, idle);
+  irl::Rig rig(stable, setup.cost);
+  run_for(rig, learner, setup.region, 20);
+  REQUIRE(learner.progress().phase == Phase::trial);
+  const auto u = learner.control(rig.time(), {1, 2.1});
+  CHECK(u[0] == 0);
+  CHECK(learner.ready());
+  CHECK(learner.observe(rig.time(), {1, 2.1}, u));
+  CHECK_FALSE(learner.ready());
+  CHECK(learner.progress().rollbacks == 1);
 }
 
 TEST_CASE("under noise the learner stops at the noise floor and stays there") {

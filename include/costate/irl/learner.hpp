@@ -9,9 +9,13 @@ namespace costate::irl {
 
 /// Learns the optimal controller while it runs the plant, knowing g and not f. Make one with `make_learner`.
 ///
-/// Each tick, call `control` and then `observe` with what was applied, or `step` for both. Nothing allocates after
-/// construction. With `Options::solve_in_tick` off, one other thread may call `solve` and `ready` while the ticks go
-/// on; every other member belongs to the thread that ticks.
+/// Each tick, call `control`, apply it, and call `observe` with what was applied; `step` makes both calls. Nothing
+/// allocates after construction.
+///
+/// By default the `observe` that completes a batch also solves it, which takes as long as thousands of ticks. In a
+/// real-time loop, attach a `SolverThread`, or turn `solve_in_tick` off and call `solve` where there is time. One
+/// other thread may then call `solve` and `ready` while the ticks go on; every other member belongs to the thread
+/// that ticks.
 template <Real S, KnownInputSetup P, Controller<P::states> First>
 class Learner {
   using Supervisor = detail::Supervisor<S, P>;
@@ -29,10 +33,11 @@ class Learner {
         recording_(evaluator.options().capacity),
         recursive_(make_recursive(evaluator)),
         supervisor_(std::move(evaluator)),
-        orders_(supervisor_.orders()) {}
+        orders_(supervisor_.orders()),
+        solve_in_tick_(supervisor_.evaluator().options().solve_in_tick) {}
 
   /// The control for the state `x`. A state outside the envelope ends a trial here and now. For a state that is not
-  /// finite, it is zero.
+  /// finite, it is zero. It never solves, so the fallback is never late.
   Vector<S, controls> control(double time, const Values<states, S>& x) {
     collect_orders();
     if (x.vector.allFinite()) guard(x.vector);
@@ -44,7 +49,7 @@ class Learner {
   /// nothing else.
   Status observe(double time, const Values<states, S>& x, const Values<controls, S>& applied,
                  std::optional<double> cost = {}) {
-    collect_orders();
+    catch_up();
     ticks_ = min(ticks_, std::numeric_limits<int>::max() - 1) + 1;
     if (turn_.get() != Turn::tick || recovering_) {
       interrupted_ = true;
@@ -59,7 +64,10 @@ class Learner {
       recursive_->add(evaluator.equations().terms(FirstRef::to(studied_), orders_.running, discount),
                       recording_.samples().back());
     }
-    if (recording_.intervals() >= orders_.intervals || recording_.full()) hand_over();
+    if (recording_.intervals() >= orders_.intervals || recording_.full()) {
+      hand_over();
+      catch_up();
+    }
     return status;
   }
 
@@ -80,8 +88,11 @@ class Learner {
   /// Whether a batch waits for `solve`. Until then the adopted policy runs, and samples are not recorded.
   [[nodiscard]] bool ready() const { return turn_.get() == Turn::solver; }
 
+  /// Changes `Options::solve_in_tick`, and gives what it was. No other thread may call `solve` while it is on.
+  bool set_solve_in_tick(bool on) { return std::exchange(solve_in_tick_, on); }
+
   /// Works through the waiting batch, if there is one. The next tick acts on the outcome.
-  void solve() {
+  [[gnu::noinline]] void solve() {
     if (!ready()) return;
     const typename Supervisor::Batch batch{recording_, FirstRef::to(studied_), recursive_ ? &tracked_ : nullptr};
     breach_ ? supervisor_.abort(batch, *breach_) : supervisor_.review(batch);
@@ -151,10 +162,11 @@ class Learner {
   [[gnu::cold]] void hand_over() {
     if (!breach_) run(orders_.adopted);
     if (recursive_) tracked_ = recursive_->weights();
-    const bool at_once = supervisor_.evaluator().options().solve_in_tick;
     turn_.set(Turn::solver);
-    if (!at_once) return;
-    solve();
+  }
+
+  void catch_up() {
+    if (solve_in_tick_ && ready()) solve();
     collect_orders();
   }
 
@@ -179,6 +191,7 @@ class Learner {
   std::optional<detail::RecursiveCritic<S, P>> recursive_;
   Supervisor supervisor_;
   typename Supervisor::OrdersType orders_;
+  bool solve_in_tick_;
   Vector<S, P::BasisType::size> tracked_ = decltype(tracked_)::Zero();
   std::optional<Vector<S, states>> breach_;
   Status sample_status_;

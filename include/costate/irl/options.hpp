@@ -42,7 +42,8 @@ struct Options {
 
   Index batch = 2000;      ///< sample intervals before the first attempt; a batch grows until it passes the gates
   Index capacity = 32768;  ///< samples in memory, at most
-  /// Off, `observe` never solves, and you call `solve` from wherever there is time.
+  /// On, `observe` solves each batch, which a real-time loop cannot wait for. Off, you call `solve` from wherever
+  /// there is time. A `SolverThread` does both for you.
   bool solve_in_tick = true;
   /// A trial is aborted where a state passes this multiple of the largest value that it had before.
   double envelope_factor = 1.5;

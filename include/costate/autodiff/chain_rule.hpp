@@ -175,8 +175,8 @@ template <Operand A, Operand B>
   requires ActivePair<A, B> && Differentiable<Common<A, B>>
 [[nodiscard]] Common<A, B> atan2(const A& rise, const B& run) {
   using T = Common<A, B>;
-  const T y = rise;
-  const T x = run;
+  const T& y = rise;
+  const T& x = run;
   const auto scale = detail::reciprocal_or_zero(square(x.value) + square(y.value));
   return T::chain(atan2(y.value, x.value), y, x.value * scale, x, -y.value * scale);
 }

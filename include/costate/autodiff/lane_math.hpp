@@ -88,8 +88,8 @@ template <Operand A, Operand B>
   requires LanePair<A, B>
 [[nodiscard]] Common<A, B> atan2(const A& rise, const B& run) {
   using L = Common<A, B>;
-  const L y = rise;
-  const L x = run;
+  const L& y = rise;
+  const L& x = run;
   if constexpr (L::width == 1) {
     return std::atan2(y.raw, x.raw);
   } else {

@@ -16,7 +16,9 @@ struct Adam {
     constexpr double fast = 0.9;
     constexpr double slow = 0.999;
     double length = 0;
-    for (Index i = 0; i < gradient.size(); ++i) length = hypot(length, gradient[i]);  // the squares may overflow
+    for (const double slope : std::span(gradient.data(), gradient.data() + gradient.size())) {
+      length = hypot(length, slope);  // the squares may overflow
+    }
     ++steps;
     const double size = rate / (1 - std::pow(fast, steps));
     const double warmth = 1 - std::pow(slow, steps);

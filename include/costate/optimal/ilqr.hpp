@@ -46,15 +46,31 @@ class RiccatiPass {
   }
 
  private:
-  [[gnu::noinline, gnu::flatten]] void compose() {
-    for (int j = 0; j < n + m; ++j) {
-      const L* const column = &jacobian_(0, j);
-      q_[j] = stage_.gradient[j] + dot<n>(column, slope_.data());
-      State<P, L> weighted;
-      for (int i = 0; i < n; ++i) weighted[i] = dot<n>(&curvature_(0, i), column);
-      for (int i = j; i < n + m; ++i) {
-        hessian_(i, j) = hessian_(j, i) = stage_.hessian(i, j) + dot<n>(&jacobian_(0, i), weighted.data());
+  /// Calls `out(i, j, aᵢ · bⱼ)` for columns i of `a` from `first` on, and columns j and j + 1 of `b`. Tiles of four by
+  /// two share their loads, and those at an edge repeat a column.
+  template <int ColumnsA, int ColumnsB, std::invocable<int, int, const L&> Out>
+  static void cross(const LaneMatrix<L, n, ColumnsA>& a, int first, const LaneMatrix<L, n, ColumnsB>& b, int j,
+                    const Out& out) {
+    for (int i = first; i < ColumnsA; i += 4) {
+      const auto row = [&](int t) { return min(i + t / 2, ColumnsA - 1); };
+      const auto column = [&](int t) { return min(j + t % 2, ColumnsB - 1); };
+      std::array<L, 8> sums{0, 0, 0, 0, 0, 0, 0, 0};
+      for (int k = 0; k < n; ++k) {
+#pragma GCC unroll 8
+        for (int t = 0; t < 8; ++t) sums.data()[t] = multiply_add(a(k, row(t)), b(k, column(t)), sums.data()[t]);
       }
+#pragma GCC unroll 8
+      for (int t = 0; t < 8; ++t) out(row(t), column(t), sums.data()[t]);
+    }
+  }
+
+  [[gnu::noinline, gnu::flatten]] void compose() {
+    for (int j = 0; j < n + m; ++j) q_[j] = stage_.gradient[j] + dot<n>(&jacobian_(0, j), slope_.data());
+    for (int j = 0; j < n + m; j += 2) {
+      cross(curvature_, 0, jacobian_, j, [&](int row, int column, const L& sum) { weighted_(row, column) = sum; });
+      cross(jacobian_, j, weighted_, j, [&](int row, int column, const L& sum) {
+        hessian_(row, column) = hessian_(column, row) = stage_.hessian(row, column) + sum;
+      });
     }
   }
 
@@ -95,7 +111,7 @@ class RiccatiPass {
   CostExpansion<L, n + m> stage_;
   State<P, L> slope_;
   LaneMatrix<L, n> curvature_;
-  LaneMatrix<L, n, n + m> jacobian_;
+  LaneMatrix<L, n, n + m> jacobian_, weighted_;  // F and V F
   Vector<L, n + m> q_;
   LaneMatrix<L, n + m> hessian_;
 };

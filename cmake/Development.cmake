@@ -11,7 +11,10 @@ add_library(costate_development INTERFACE)
 target_link_libraries(costate_development INTERFACE costate::costate)
 target_compile_options(costate_development INTERFACE -Wall -Wextra -Wpedantic $<$<BOOL:${COSTATE_WERROR}>:-Werror>)
 # GCC reports uninitialised values and bounds wrongly inside Eigen and its own AVX-512 headers.
-target_compile_options(costate_development INTERFACE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized -Wno-array-bounds -Wno-psabi>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  target_compile_options(costate_development INTERFACE -Wno-maybe-uninitialized -Wno-uninitialized -Wno-array-bounds
+                                                       -Wno-stringop-overflow -Wno-stringop-overread -Wno-psabi)
+endif()
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release)

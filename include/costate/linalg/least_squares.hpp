@@ -18,7 +18,7 @@ class LeastSquares {
   LeastSquares(Index unknowns, Index targets)
       : unknowns_(unknowns),
         factor_(Triangle::Zero(unknowns + targets, unknowns + targets)),
-        panel_(Triangle::Zero(panel_rows + group, (unknowns + targets + 2 * padding - 2) / padding * padding)) {}
+        panel_(Triangle::Zero(panel_rows + group, padded(unknowns + targets))) {}
 
   void clear() {
     factor_.setZero();
@@ -87,7 +87,9 @@ class LeastSquares {
   static constexpr int width = packet::native_width<S>;
   static constexpr int panel_rows = width == 1 ? 32 : 64;
   static constexpr int group = 4;  // reflections that are applied in one pass over the panel
-  static constexpr int padding = std::max(width, group);
+
+  /// Whole groups, and room for a register that starts in the last one.
+  [[nodiscard]] static Index padded(Index columns) { return (columns - 1) / group * group + max(width, group); }
 
   /// The reflections I - τ (e, v) (e, v)ᵀ that clear a group of columns, where e picks a row of the triangle.
   struct Reflections {

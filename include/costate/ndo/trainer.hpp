@@ -1,7 +1,7 @@
 #pragma once
 
-#include <costate/ndo/checkpoint.hpp>
 #include <costate/ndo/guide.hpp>
+#include <costate/ndo/yardstick.hpp>
 
 namespace costate::ndo {
 
@@ -94,20 +94,14 @@ class Trainer {
     return {problem_, options_, random(Stream::guide, summary().escalations), clock_};
   }
 
-  /// The mean over the first `count` validation starts, or NaN if one has no finite solution yet.
-  [[nodiscard]] double open_loop_cost(Index count) const {
-    const Eigen::VectorXd& costs = state_->open_loop_costs;
-    const double sum = costs.size() > 0 ? std::accumulate(costs.data(), costs.data() + count, 0.0) : infinity;
-    return sum < infinity ? sum / static_cast<double>(count) : not_a_number;
+  [[nodiscard]] Yardstick<P, Policy> yardstick() const {
+    return {problem_, options_, random(Stream::validation), clock_, *state_};
   }
-  [[nodiscard]] double open_loop_cost() const { return open_loop_cost(options_.validation_starts); }
-  [[nodiscard]] double gap() const { return relative_gap(summary().cost, open_loop_cost()); }
 
-  /// A policy that beats the open-loop solutions shows only that they are out of date.
-  void publish_gap() {
-    const bool known = gap() > -1e-4;
-    state_->summary.open_loop_cost = known ? open_loop_cost() : not_a_number;
-    state_->summary.gap = known ? gap() : not_a_number;
+  /// A problem that needs escalating has sharp edges, where a policy fails rarely but badly. It takes more starts to
+  /// see that.
+  [[nodiscard]] Index scored_starts() const {
+    return options_.validation_starts * Index{summary().escalations > 0 ? 8 : 1};
   }
 
   void fail(const Status& status) {
@@ -118,7 +112,7 @@ class Trainer {
   void finish(Stop stop) {
     state_->summary.stop = stop;
     if (!state_->begun || state_->best_score.blown_up == 0) return;
-    const BatchCost cost = sweep_.cost(state_->best, options_.validation_starts, validation_starts());
+    const BatchCost cost = sweep_.cost(state_->best, scored_starts(), validation_starts());
     state_->summary.status = Status(cost.status.code(), "under the best policy found, ", cost.blown_up, " of ",
                                     cost.count, " validation rollouts blow up; ", cost.status.message());
     if (stop == Stop::stalled || stop == Stop::plateau) state_->summary.stop = Stop::failed;
@@ -160,8 +154,9 @@ class Trainer {
     constexpr bool can_anchor = Policy::ModelType::layers.size() > 1 && sees_whole_state<Policy> &&
                                 !reads_time<Policy> && P::reference_size == 0;
     if constexpr (can_anchor) {
-      if (options_.hold_set_point && problem_.task().goal && !policy.anchor)
+      if (options_.hold_set_point && problem_.task().goal && !policy.anchor) {
         state_->summary.set_point = guide.anchor(policy);
+      }
     }
     guide.initialise(policy);
     keep_if_best();
@@ -180,11 +175,8 @@ class Trainer {
     state.idle_checks = state.idle_halvings = 0;
   }
 
-  /// A problem that needs escalating has sharp edges, where a policy fails rarely but badly. It takes more starts to
-  /// see.
   Score score(const Policy& policy) {
-    const Index count = options_.validation_starts * Index{summary().escalations > 0 ? 8 : 1};
-    const BatchCost batch = sweep_.cost(policy, count, validation_starts());
+    const BatchCost batch = sweep_.cost(policy, scored_starts(), validation_starts());
     return batch.count > 0 ? Score{batch.blown_up, batch.finite_sum / static_cast<double>(batch.count)} : Score{};
   }
 
@@ -197,10 +189,13 @@ class Trainer {
       state.best_score = score;
       state.best.take_parameters(state.current);
       policy_.take_parameters(state.current);
-      const bool wider = summary.escalations > 0 && score.blown_up == 0;
-      summary.cost =
-          wider ? sweep_.cost(state.best, options_.validation_starts, validation_starts()).mean() : score.cost();
-      publish_gap();
+      summary.cost = score.cost();
+      if (summary.escalations > 0) {
+        // The gap is measured on the first starts alone, so their cost stands unless it hides a runaway on the rest.
+        const double first = sweep_.cost(state.best, options_.validation_starts, validation_starts()).mean();
+        if (relative_gap(summary.cost, first) < 0.5) summary.cost = first;
+      }
+      yardstick().publish();
     }
     return score;
   }
@@ -224,10 +219,11 @@ class Trainer {
     const Summary& summary = state.summary;
     set_weights(state.current, state.descent.average);
     const Score score = keep_if_best();
-    const double believed = gap();
+    const double believed = yardstick().gap();
     if (closed(options_.target_gap)) return;
-    if (automatic() && summary.escalations == 0 && gap() > max(believed, 0.0) + options_.acceptable_gap)
+    if (automatic() && summary.escalations == 0 && yardstick().gap() > max(believed, 0.0) + options_.acceptable_gap) {
       return on_plateau();  // a better valley exists
+    }
     if (table_one() && score.blown_up > state.best_score.blown_up) {
       return fail(Status(Code::diverged, "steepest descent diverged at rate ", state.descent.rate,
                          "; the policy is the best before that"));
@@ -235,38 +231,34 @@ class Trainer {
 
     // Progress is real if it closes a twentieth of what is left to gain, or of 2% while that is not known.
     const double level = state.milestone.finite_mean;
-    const double behind = gap() + relative_gap(level, state.best_score.finite_mean);
+    const double behind = yardstick().gap() + relative_gap(level, state.best_score.finite_mean);
     const double left = abs(level) * (behind >= 0 && !summary.clairvoyant ? min(behind, 0.2) : 0.02);
     if (score.beats(state.milestone, 0.05 * max(left, 1e-12 * abs(level)))) {
       state.milestone = score;
       state.idle_checks = state.idle_halvings = 0;
     } else if (++state.idle_checks >= (table_one() ? 10 : automatic() ? 2 : 8)) {
       state.idle_checks = 0;
-      if (state.open_loop_costs.size() == 0) measure(options_.validation_starts, 0);
+      if (state.open_loop_costs.size() == 0) yardstick().follow();
       if (table_one() || ++state.idle_halvings >= 3) return on_plateau();
       state.descent.rate /= 2;
     }
   }
 
-  /// Whether the gap is within `share`, once every kind of guess has been tried. If it is, training has converged.
+  /// Ends training if the gap is within `share`, and says whether it has ended.
   bool closed(double share) {
-    const bool stale = relative_gap(state_->followed_cost, summary().cost) > 0.03 || gap() < -1e-4;
-    if (gap() <= share && stale && state_->followed_cost != summary().cost) measure(options_.validation_starts, 0);
-    if (gap() <= share) explore(share);
-    if (summary().stop == Stop::running && gap() <= share && state_->explored) finish(Stop::converged);
+    if (yardstick().confirms(share) && summary().stop == Stop::running) finish(Stop::converged);
     return summary().stop != Stop::running;
   }
 
   void on_plateau() {
     Checkpoint<Policy>& state = *state_;
     Summary& summary = state.summary;
-
     if (closed(max(options_.acceptable_gap, options_.target_gap)) || clock_.expired()) return;
     const bool helped = state.best_score.beats(state.before_escalation, 0.01 * abs(summary.cost));
     const bool hopeless = summary.clairvoyant && summary.escalations > 0 && !helped;
     if (!automatic() || summary.escalations >= options_.max_escalations || hopeless) {
-      if (summary.escalations > 0) measure(options_.validation_starts, 0);
-      explore(infinity);
+      if (summary.escalations > 0) yardstick().follow();
+      yardstick().explore(infinity);
       if (summary.stop == Stop::running) finish(summary.clairvoyant ? Stop::plateau : Stop::stalled);
       return;
     }
@@ -277,48 +269,6 @@ class Trainer {
     guide.escalate(state.current, summary.escalations, sweep_);
     state.state_unit = guide.spread();
     begin_run();
-  }
-
-  /// Tries other guesses on a few validation starts. If they do better, and the gap is still within `share`, it
-  /// tries them on all.
-  void explore(double share) {
-    if (state_->explored || state_->open_loop_costs.size() == 0) return;
-    const int few = min(options_.validation_starts, 32);
-    if (!state_->many_valleys) {
-      const double before = open_loop_cost(few);
-      measure(few, 4);
-      state_->many_valleys = relative_gap(before, open_loop_cost(few)) > 1e-3;
-    }
-    if (state_->many_valleys && gap() > share) return;
-    if (state_->many_valleys) measure(options_.validation_starts, 1);
-    state_->explored = !clock_.expired();
-  }
-
-  /// Solves the first `count` validation starts open-loop: from what the best policy does, and then, if there are any
-  /// `rounds`, from other guesses.
-  void measure(int count, int rounds) {
-    Checkpoint<Policy>& state = *state_;
-    Eigen::VectorXd& costs = state.open_loop_costs;
-
-    typename OpenLoopSolver<P>::Scenarios scenarios;
-    for (int i = 0; i < count; ++i) scenarios.push_back(validation_starts()(i));
-    OpenLoopSolver<P> solver(
-        problem_, scenarios,
-        {.descent = {.max_iterations = 100, .tolerance = clamp(options_.target_gap / 30, 1e-12, 1e-4)},
-         .max_seconds = max(clock_.remaining(), 1e-9),
-         .seed = options_.seed,
-         .threads = options_.threads});
-    solver.follow(state.best);
-
-    if (rounds > 1) solver.try_holding();
-    if (rounds > 1) solver.try_resting();
-    solver.explore(rounds);
-    if (const Status status = solver.status(); !status && status.code() != Code::diverged) fail(status);
-    if (clock_.expired()) return;  // unfinished solutions would flatter the policy
-    if (costs.size() == 0) costs = Eigen::VectorXd::Constant(options_.validation_starts, infinity);
-    if (count == costs.size()) state.followed_cost = state.summary.cost;
-    for (int i = 0; i < std::ssize(solver.plans()); ++i) costs[i] = min(costs[i], solver.plans().data()[i].cost);
-    publish_gap();
   }
 
   P problem_;

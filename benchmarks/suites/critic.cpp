@@ -131,9 +131,11 @@ Outcome poor_basis(std::uint64_t seed) {
 
 void report(const std::string& name, int seeds, const std::function<Outcome(std::uint64_t)>& run) {
   std::vector<Outcome> outcomes;
+  outcomes.reserve(static_cast<std::size_t>(seeds));
   for (int seed = 0; seed < seeds; ++seed) outcomes.push_back(run(static_cast<std::uint64_t>(seed)));
   const auto all = [&](auto field) {
     std::vector<double> values;
+    values.reserve(outcomes.size());
     for (const Outcome& outcome : outcomes) values.push_back(outcome.*field);
     return values;
   };

@@ -3,7 +3,7 @@
 #include <array>
 
 #include <costate/autodiff/eigen_support.hpp>
-#include <costate/autodiff/packet.hpp>
+#include <costate/core/packet.hpp>
 
 namespace costate {
 

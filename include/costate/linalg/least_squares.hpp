@@ -1,7 +1,9 @@
 #pragma once
 
-#include <costate/autodiff/lanes.hpp>
+#include <array>
+
 #include <costate/core/math.hpp>
+#include <costate/core/packet.hpp>
 #include <costate/core/result.hpp>
 
 namespace costate {
@@ -112,9 +114,9 @@ class LeastSquares {
       joined = heads;
       Index k = next;
       if constexpr (width > 1) {
-        for (; k + width < columns; k += 2 * width) reflect<Block<S>>(reflections, k);
+        for (; k + width < columns; k += 2 * width) reflect<2 * width>(reflections, k);
       }
-      for (; k < columns; k += width) reflect<Lanes<S>>(reflections, k);
+      for (; k < columns; k += width) reflect<width>(reflections, k);
       heads = joined;
     }
     waiting_ = 0;
@@ -163,35 +165,36 @@ class LeastSquares {
   }
 
   /// Applies a whole group of reflections to the panel's columns from `first` on, a column a lane.
-  template <LaneNumber L>
+  template <int Width>
   void reflect(const Reflections& by, Index first) {
+    using L = Eigen::Array<S, Width, 1>;
     S* const top = &panel_(0, first);
     const Index stride = panel_.cols();
     const Index rows = waiting_;
     std::array<L, group> along;
 #pragma GCC unroll 4
-    for (int j = 0; j < group; ++j) along[j] = 0;
+    for (int j = 0; j < group; ++j) along[j].setZero();
 #pragma GCC unroll 2
     for (Index i = 0; i < rows; ++i) {
-      const L entry = L::load(top + i * stride);
+      const L entry = L::Map(top + i * stride);
 #pragma GCC unroll 4
-      for (int j = 0; j < group; ++j) along[j] = multiply_add(entry, by.v(i, j), along[j]);
+      for (int j = 0; j < group; ++j) along[j] += entry * by.v(i, j);
     }
 #pragma GCC unroll 4
     for (int j = 0; j < group; ++j) {
       // Each reflection meets the column as those before it left it.
 #pragma GCC unroll 4
-      for (int k = 0; k < j; ++k) along[j] = multiply_add(along[k], by.overlap(j, k), along[j]);
+      for (int k = 0; k < j; ++k) along[j] += along[k] * by.overlap(j, k);
       S* const head = top + (panel_rows + j) * stride;
-      along[j] = (L::load(head) + along[j]) * -by.strength[j];
-      (L::load(head) + along[j]).store(head);
+      along[j] = (L::Map(head) + along[j]) * -by.strength[j];
+      L::Map(head) += along[j];
     }
 #pragma GCC unroll 2
     for (Index i = 0; i < rows; ++i) {
-      L entry = L::load(top + i * stride);
+      L entry = L::Map(top + i * stride);
 #pragma GCC unroll 4
-      for (int j = 0; j < group; ++j) entry = multiply_add(along[j], by.v(i, j), entry);
-      entry.store(top + i * stride);
+      for (int j = 0; j < group; ++j) entry += along[j] * by.v(i, j);
+      L::Map(top + i * stride) = entry;
     }
   }
 

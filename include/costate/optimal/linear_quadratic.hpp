@@ -97,7 +97,7 @@ struct LinearQuadratic {
     Dense<S> terms = Q.cwiseAbs();
     const auto add = [&](S factor, const Dense<S>& term) {
       for (Index i = 0; i < term.size(); ++i) {
-        residual(i) += factor * term(i);
+        next.remainder.H(i) += factor * term(i);
         terms(i) += abs(term(i));
       }
     };

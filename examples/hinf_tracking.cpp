@@ -31,7 +31,7 @@ Eigen::VectorXd track(T trainer) {
 
 int main() {
   const auto lms = hinf::lms<2>();
-  const auto rls = hinf::rls<2>({.step = 1, .forgetting = 0.97});
+  const auto rls = hinf::rls<2>({.rate = 1, .forgetting = 0.97});
 
   plot::Figure figure(2);
   const Eigen::VectorXd time = plot::times(samples);
@@ -44,6 +44,6 @@ int main() {
   show("LMS", track(lms));
   show("RLS without forgetting", track(hinf::rls<2>()));
   show("RLS with forgetting", track(rls));
-  show("The same with no guard", track(hinf::rls<2>({.step = 1, .guard = false, .forgetting = 0.97})));
+  show("The same with no guard", track(hinf::rls<2>({.rate = 1, .guard = false, .forgetting = 0.97})));
   return figure.save("hinf_tracking.png") ? 0 : 1;
 }

@@ -11,7 +11,7 @@ using namespace costate;
 /// The energy gain after each sample.
 template <hinf::Trainer T>
 Eigen::VectorXd gain_over_time(T trainer, const Eigen::MatrixXd& inputs, const hinf::Disturbance& truth) {
-  hinf::EnergyMeter meter(*trainer.options().step, (truth.weights - trainer.weights()).norm());
+  hinf::EnergyMeter meter(*trainer.options().rate, (truth.weights - trainer.weights()).norm());
   Eigen::VectorXd gains(inputs.cols());
   for (Index i = 0; i < inputs.cols(); ++i) {
     const double noise = truth.noise(i);
@@ -24,8 +24,8 @@ Eigen::VectorXd gain_over_time(T trainer, const Eigen::MatrixXd& inputs, const h
 bool compare_linear_trainers() {
   Eigen::MatrixXd inputs(1, 50);  // a column for each sample
   for (int i = 0; i < 50; ++i) inputs(i) = i % 2 == 0 ? 1 : -1;
-  const auto lms = hinf::lms<1>({.step = 0.9, .guard = false});
-  const auto rls = hinf::rls<1>({.step = 0.9});
+  const auto lms = hinf::lms<1>({.rate = 0.9, .guard = false});
+  const auto rls = hinf::rls<1>({.rate = 0.9});
   const auto for_lms = hinf::worst_case(lms, inputs);
   const auto for_rls = hinf::worst_case(rls, inputs);
   std::cout << "H-infinity norms: LMS " << for_lms->norm() << ", RLS " << for_rls->norm() << '\n';
@@ -44,16 +44,16 @@ bool compare_linear_trainers() {
 }
 
 void break_theorem_1() {
-  const auto estimator = hinf::full_memory(tanh_neuron<1>({1.6}), {.step = 0.9, .guard = false});
+  const auto estimator = hinf::full_memory(tanh_neuron<1>({1.6}), {.rate = 0.9, .guard = false});
   const Eigen::MatrixXd ones = Eigen::MatrixXd::Ones(1, 4);
   const hinf::Disturbance truth{.weights = Vector<double, 1>(-0.4), .noise = Eigen::RowVector4d(0.78, 0.78, 0.78, 0)};
-  std::cout << "Bound (10): " << *hinf::step_bound(estimator.model(), ones) << '\n'
+  std::cout << "Bound (10): " << *hinf::rate_bound(estimator.model(), ones) << '\n'
             << "Gain of (11): " << hinf::measure_gain(estimator, ones, truth)->gain() << '\n'
             << "Worst gain found: " << hinf::search_disturbance(estimator, ones)->gain << '\n';
 }
 
 bool certify_a_neuron() {
-  auto trainer = hinf::backprop(tanh_neuron<1>({0}), {.step = 0.02});
+  auto trainer = hinf::backprop(tanh_neuron<1>({0}), {.rate = 0.02});
   hinf::Certificate certificate(trainer.model(), 0.02);
   for (int i = 0; i < 50; ++i) certificate.update(trainer, cos(i), tanh(0.8 * cos(i)) + 0.05);
   std::cout << "Certificate: " << certificate.status() << '\n';

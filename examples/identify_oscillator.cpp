@@ -47,7 +47,7 @@ int main() {
   // The actuator has lost a third of its strength.
   const identify::Recording later = experiment({.gain = 0.67}, 1000, 0.002, Random(3));
   auto stream = identify::stream(
-      model, [](const auto& network) { return hinf::gauss_newton(network, {.step = 0.1, .forgetting = 0.995}); });
+      model, [](const auto& network) { return hinf::gauss_newton(network, {.rate = 0.1, .forgetting = 0.995}); });
   for (Index k = 0; k < later.outputs.cols(); ++k) stream.update(later.outputs.col(k), later.inputs.col(k));
   const identify::Recording worn = experiment({.gain = 0.67}, 300, 0, Random(4));
   std::cout << "On the worn plant, the first model has " << identify::errors(model, worn) << "and the stream's has "

@@ -2,7 +2,7 @@
 
     python estimate_peer.py backprop|second_order FILE
 
-FILE is JSON with "weights", "inputs" (a row for each sample), "outputs", "step" and "cap". The recursions, guards and
+FILE is JSON with "weights", "inputs" (a row for each sample), "outputs", "rate" and "cap". The recursions, guards and
 weight layout are costate's, in float32. Prints one JSON object: the time a sample of the fastest form tried, and the
 final weights. Compilation is never timed.
 """
@@ -44,12 +44,12 @@ def trainer(job, hessian):
     def update(state, sample):
         (w, phi), (x, d) = state, sample
         prediction, h = jax.value_and_grad(network)(w, x)
-        step = jnp.minimum(job["step"], job["cap"] / (h @ h))
-        pull = step * (d - prediction)
+        rate = jnp.minimum(job["rate"], job["cap"] / (h @ h))
+        pull = rate * (d - prediction)
         if hessian is None:
             return (w + pull * h, phi), None
         turned = phi @ h
-        safe = (h @ turned > 0) & (step * (h @ turned) <= 1) & (turned @ turned <= 100 * (h @ h))
+        safe = (h @ turned > 0) & (rate * (h @ turned) <= 1) & (turned @ turned <= 100 * (h @ h))
         phi = jnp.where(safe, phi, jnp.eye(SIZE)) + pull * hessian(w, x)
         return (w + pull * jnp.where(safe, turned, h), phi), None
 

@@ -24,7 +24,7 @@ using bench::Json;
 using Net = Mlp<float, Layers<4, 16, 1>>;
 
 constexpr Index record_length = 4096;
-constexpr double step = 0.05;
+constexpr double rate = 0.05;
 
 /// A white signal, whose windows are the regressors, and a noisy response to each window.
 struct Record {
@@ -133,7 +133,7 @@ void add_jax(Json& result, T trainer, const Record& record) {
   const auto list = [](const auto& values) { return std::vector<float>(values.begin(), values.end()); };
   Json job{{"weights", list(trainer.weights())},
            {"outputs", list(record.response)},
-           {"step", step},
+           {"rate", rate},
            {"cap", trainer.options().cap}};
   for (Index i = 0; i < record_length; ++i) job["inputs"].push_back(list(record.signal.segment<T::inputs>(i)));
   const auto path = std::filesystem::temp_directory_path() / ("costate_estimate_" + std::to_string(getpid()) + ".json");
@@ -170,8 +170,8 @@ void network_cases(const bench::Arguments& arguments) {
     add_jax(result, trainer, record);
     bench::print(result);
   };
-  with_peer(hinf::backprop(net, {.step = step}));
-  with_peer(hinf::second_order(net, {.step = step}));
+  with_peer(hinf::backprop(net, {.rate = rate}));
+  with_peer(hinf::second_order(net, {.rate = rate}));
 
   // These have no peer, and cost more, so they run for a fraction of the samples.
   const auto alone = [&](const auto& trainer, Index share) {

@@ -87,7 +87,7 @@ TEMPLATE_TEST_CASE("with default options every trainer learns, and none diverges
 TEMPLATE_TEST_CASE("every trainer refuses bad samples, never allocates, and resumes exactly", "", Small, TwoOutputs) {
   using S = typename TestType::Scalar;
   for_all_trainers(random_network<TestType>(4), {.forgetting = 0.99, .memory = 3}, [](auto& trainer) {
-    auto resumed = std::remove_reference_t<decltype(trainer)>(random_network<TestType>(5), {.step = 1});
+    auto resumed = std::remove_reference_t<decltype(trainer)>(random_network<TestType>(5), {.rate = 1});
     Random random(6);
     const auto feed = [&](auto&... each) {
       for (int i = 0; i < 20; ++i) {
@@ -146,10 +146,10 @@ TEST_CASE("no update of a ReLU network makes its own sample's error larger") {
 TEST_CASE("nothing is promised for a network") {
   const auto model = random_network<Small>(8);
   const Eigen::MatrixXf inputs = Eigen::MatrixXf::Ones(2, 1);
-  CHECK(fails_with(hinf::step_bound(model, inputs).status(), "no known bound"));
-  auto trainer = hinf::backprop(model, {.step = 1e3, .cap = 1});
+  CHECK(fails_with(hinf::rate_bound(model, inputs).status(), "no known bound"));
+  auto trainer = hinf::backprop(model, {.rate = 1e3, .cap = 1});
   hinf::Certificate certificate(model, 1e-6);
-  CHECK(certificate.update(trainer, {1, 1}, 0.5).step == Approx(*hinf::local_step_bound(model, inputs)));
+  CHECK(certificate.update(trainer, {1, 1}, 0.5).rate == Approx(*hinf::local_rate_bound(model, inputs)));
   CHECK(fails_with(certificate.status(), "curvature has no known bound"));
   CHECK(fails_with(hinf::backprop(Small()).update({1, 1}, 1).status, "call randomise"));
 }

@@ -22,9 +22,9 @@ void check_run(T trainer, const reference::Run& expected) {
 template <ParametricModel Model>
 double gain_of(Model model, const reference::CounterExample& example, double (*slope)(double)) {
   model.weights()[0] = example.first_weight;
-  auto trainer = hinf::full_memory(model, {.step = example.step, .guard = false});
+  auto trainer = hinf::full_memory(model, {.rate = example.rate, .guard = false});
   model.weights()[0] = example.true_weight;
-  hinf::EnergyMeter meter(example.step, example.true_weight - example.first_weight);
+  hinf::EnergyMeter meter(example.rate, example.true_weight - example.first_weight);
   std::vector<double> errors;
   for (std::size_t i = 0; i < example.inputs.size(); ++i) {
     const auto update = trainer.update(example.inputs[i], example.outputs[i]);
@@ -34,7 +34,7 @@ double gain_of(Model model, const reference::CounterExample& example, double (*s
     const double w = trainer.weights()[0];
     double residual = w - example.first_weight;
     for (std::size_t j = 0; j <= i; ++j)
-      residual -= example.step * errors[j] * example.inputs[j] * slope(example.inputs[j] * w);
+      residual -= example.rate * errors[j] * example.inputs[j] * slope(example.inputs[j] * w);
     CHECK(abs(residual) < 1e-12);
     if (std::cmp_less(i, example.unique_roots)) CHECK(abs(w - example.weights[i]) < 1e-10);
   }
@@ -48,7 +48,7 @@ double tanh_slope(double z) { return 1 - square(tanh(z)); }
 TEST_CASE("every trainer reproduces its printed recursion") {
   const auto neuron = tanh_neuron<2>({0.2, -0.1});
   const bool guard = GENERATE(false, true);  // no guard has cause to act on this run
-  hinf::Options options{.step = 0.4, .guard = guard};
+  hinf::Options options{.rate = 0.4, .guard = guard};
   check_run(hinf::backprop(neuron, options), reference::backprop);
   check_run(hinf::second_order(neuron, options), reference::second_order);
   check_run(hinf::accumulated_newton(neuron, options), reference::accumulated_newton);
@@ -78,14 +78,14 @@ TEST_CASE("Theorem 1 fails for every estimator") {
       [](const auto& w, const auto& x) { return select(x[0] < 1.5, cos(w[0]), 2 * sin(w[0] / 2)); }, {0});
   const hinf::Disturbance truth{Vector<double, 1>(pi / 2), Eigen::MatrixXd::Zero(1, 2)};
   const auto meter =
-      hinf::measure_gain(hinf::backprop(model, {.step = 0.9, .guard = false}), Eigen::RowVector2d(1, 2), truth);
+      hinf::measure_gain(hinf::backprop(model, {.rate = 0.9, .guard = false}), Eigen::RowVector2d(1, 2), truth);
   CHECK(abs(meter->gain() - 1.09426878333725) < 1e-10);
 }
 
 TEST_CASE("fixed-point iteration says when it fails, where damped Newton succeeds") {
   auto plain =
-      hinf::full_memory(tanh_neuron<1>({1.7}), {.step = 0.9, .guard = false, .solver = hinf::Solver::fixed_point});
-  auto damped = hinf::full_memory(tanh_neuron<1>({1.7}), {.step = 0.9, .guard = false});
+      hinf::full_memory(tanh_neuron<1>({1.7}), {.rate = 0.9, .guard = false, .solver = hinf::Solver::fixed_point});
+  auto damped = hinf::full_memory(tanh_neuron<1>({1.7}), {.rate = 0.9, .guard = false});
   Status last;
   for (int i = 0; i < 40; ++i) {
     CHECK(damped.update(1, 0.5));
@@ -100,7 +100,7 @@ TEST_CASE("Theorem 3: for small disturbances backpropagation has the gain of LMS
   Random random(3);
   const Eigen::MatrixXd inputs = normal_matrix(random, 2, 30);
   const auto neuron = tanh_neuron<2>({0.9, -0.7});
-  const auto trainer = hinf::backprop(neuron, {.step = 0.99 * *hinf::step_bound(neuron, inputs), .guard = false});
+  const auto trainer = hinf::backprop(neuron, {.rate = 0.99 * *hinf::rate_bound(neuron, inputs), .guard = false});
   Eigen::MatrixXd gradients = inputs;
   for (Index i = 0; i < inputs.cols(); ++i) gradients.col(i) *= tanh_slope(neuron.weights().dot(inputs.col(i)));
   const double linearised = hinf::worst_case(hinf::lms<2>(trainer.options()), gradients)->gain;
@@ -113,28 +113,28 @@ TEST_CASE("Theorem 3: for small disturbances backpropagation has the gain of LMS
 }
 
 TEST_CASE("the search finds a counter-example to Theorem 1, and reports its true gain") {
-  const auto trainer = hinf::full_memory(tanh_neuron<1>({1.6}), {.step = 0.9, .guard = false});
+  const auto trainer = hinf::full_memory(tanh_neuron<1>({1.6}), {.rate = 0.9, .guard = false});
   const Eigen::MatrixXd inputs = Eigen::MatrixXd::Ones(1, 4);
   const auto worst = hinf::search_disturbance(trainer, inputs);
   CHECK(worst->gain >= reference::tanh_4.gain);
   CHECK(hinf::measure_gain(trainer, inputs, worst->disturbance)->gain() == worst->gain);
 }
 
-TEST_CASE("the certificate passes a neuron at a small step, and never passes a violation") {
+TEST_CASE("the certificate passes a neuron at a small rate, and never passes a violation") {
   Random random(4);
   int certified = 0;
   int violations = 0;
   for (int trial = 0; trial < 600; ++trial) {
     const bool gentle = trial % 3 == 0;
-    const double step = gentle ? 0.01 : random.uniform(0.85, 1);
+    const double rate = gentle ? 0.01 : random.uniform(0.85, 1);
     const bool saturated = trial % 3 == 1;  // where the counter-examples are
     const double first = saturated ? random.uniform(1.5, 2) : random.uniform(-2, 2);
     const double truth = saturated ? random.uniform(0, 0.6) : random.uniform(-2, 2);
-    auto trainer = hinf::full_memory(tanh_neuron<1>({first}), {.step = step, .guard = false});
-    hinf::Certificate certificate(trainer.model(), step);
+    auto trainer = hinf::full_memory(tanh_neuron<1>({first}), {.rate = rate, .guard = false});
+    hinf::Certificate certificate(trainer.model(), rate);
     // The data could have come from any weight: keep the surplus of error energy for a grid of them.
     const Eigen::ArrayXd weights = Eigen::ArrayXd::LinSpaced(201, -5, 5);
-    Eigen::ArrayXd surplus = -(weights - first).square() / step;
+    Eigen::ArrayXd surplus = -(weights - first).square() / rate;
     for (int i = 0; i < 12; ++i) {
       const double x = random.uniform(0.95, 1);
       const double d = tanh(truth * x) + 0.1 * random.normal();

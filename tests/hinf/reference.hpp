@@ -64,10 +64,10 @@ inline const Run full_memory{{0.327789210075867, -0.0361053949620665, 0.37362610
                              {0.351114966376682, -0.252624679775096, 0.341147300124707, -0.0659166329967171,
                               -0.166197314101804, 0.0445971198199825, -0.26214707303812, 0.147862163986762}};
 
-/// A one-weight model on which equation (11) has a gain above 1, though the step meets (10). The weights are the global
+/// A one-weight model on which equation (11) has a gain above 1, though the rate meets (10). The weights are the global
 /// minimisers; up to sample `unique_roots`, (11) has no other solution.
 struct CounterExample {
-  double step, first_weight, true_weight, gain;
+  double rate, first_weight, true_weight, gain;
   int unique_roots;
   std::vector<double> inputs, outputs, weights;
 };

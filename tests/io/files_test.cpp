@@ -96,7 +96,7 @@ void each_kind(const auto& visit) {
   plant.scaled = true;
   visit("plant_model", plant, decltype(plant)(unfitted));
 
-  auto online = hinf::gauss_newton(small_network(), {.step = 2, .forgetting = 0.99});
+  auto online = hinf::gauss_newton(small_network(), {.rate = 2, .forgetting = 0.99});
   feed(online, 0, 10);
   visit("hinf_trainer", online, hinf::gauss_newton(small_network()));
 

@@ -176,8 +176,7 @@ TEST_CASE("sensor noise leaves no bias, and plain least squares has one") {
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
     const Data data = record(stable, {.noise = {0.04, 0.04}, .seed = seed});
     compensated += irl::evaluate_policy(setup, data, none)->critic.weights / 20;
-    plain +=
-        irl::evaluate_policy(setup, data, none, {.compensate_noise = false, .guarded = false})->critic.weights / 20;
+    plain += irl::evaluate_policy(setup, data, none, {.compensate_noise = false, .guard = false})->critic.weights / 20;
   }
   const Vector3d truth(0.5, 1.0 / 3, 1.0 / 3);
   CHECK(weight_error(compensated, truth) < 0.02);
@@ -193,7 +192,7 @@ TEST_CASE("a probing signal does not bias the evaluation of a policy") {
   REQUIRE(irl::Rig(stable, setup.cost, {.period = 1e-3}).record(data, probing, {1, 1}, 6));
   const Vector3d truth(0.5, 1.0 / 3, 1.0 / 3);
   CHECK(weight_error(irl::evaluate_policy(setup, data, none)->critic.weights, truth) < 1e-5);
-  const auto printed = irl::evaluate_policy(setup, data, none, {.rows = irl::Rows::paper, .guarded = false});
+  const auto printed = irl::evaluate_policy(setup, data, none, {.rows = irl::Rows::paper, .guard = false});
   CHECK(weight_error(printed->critic.weights, truth) > 0.5);
 }
 
@@ -244,7 +243,7 @@ TEST_CASE("discounted tracking matches the shifted Riccati equation, and reports
 TEST_CASE("optima that are unsafe to run are refused") {
   const auto plant = plants::Pendulum::linearised();
   auto myopic = plants::unit_setup(plant);
-  myopic.discount = 10;
+  myopic.discount_rate = 10;
   CHECK(fails_with(irl::learn(myopic, record(plant, {})).status(), "lower the discount"));
 
   auto cheap = plants::unit_setup(stable);
@@ -269,7 +268,7 @@ TEST_CASE("bad setups and options are refused by name") {
   CHECK(fails_with(refusal([](auto& setup) { setup.cost.state.target[0] = 1; }), "Q(0)"));
   CHECK(fails_with(refusal([](auto& setup) { setup.region.low[0] = 0.5; }), "holds the origin"));
   CHECK(fails_with(refusal([](auto& setup) { setup.input.B[0] = not_a_number; }), "B is not finite"));
-  CHECK(fails_with(refusal([](auto& setup) { setup.discount = -1; }), "discount"));
+  CHECK(fails_with(refusal([](auto& setup) { setup.discount_rate = -1; }), "discount"));
   CHECK(fails_with(refusal([](auto& setup) { setup.control_limit[0] = 0; }), "control limit"));
   CHECK(fails_with(irl::learn(good, data, {.max_iterations = 0}).status(), "max_iterations"));
   CHECK(fails_with(irl::learn(good, data, {.max_iterations = 1}).status(), "still changes"));

@@ -139,12 +139,6 @@ class Tape {
     }
   }
 
-  /// Makes room for whatever `other` has recorded, so that this tape need not allocate later.
-  void reserve_like(const Tape& other) {
-    count_ = static_cast<std::uint32_t>(other.nodes_.size());
-    if (count_ > nodes_.size()) grow();
-  }
-
  private:
   /// A zero weight stops a NaN slope: that is how the branch that `select` dropped stays out of the gradient.
   void accumulate(std::uint32_t node, const L& weight, const L& slope) {

@@ -14,9 +14,9 @@ class Certificate {
   using S = typename Model::Scalar;
 
  public:
-  /// The model's weights are w₋₁, and `step` is the μ of (9).
-  Certificate(const Model& model, double step)
-      : origin_(model.weights().template cast<double>()), step_(step), a_(1 / step) {}
+  /// The model's weights are w₋₁, and `rate` is the μ of (9).
+  Certificate(const Model& model, double rate)
+      : origin_(model.weights().template cast<double>()), rate_(rate), a_(1 / rate) {}
 
   /// Updates the trainer, and counts the sample if the trainer takes it.
   template <Trainer T>
@@ -43,7 +43,7 @@ class Certificate {
     constexpr double model_rounding = 8 * std::numeric_limits<S>::epsilon();
     constexpr double sum_rounding = 2 * std::numeric_limits<double>::epsilon();
     const double slope = local_.gradients().norm();
-    a_ -= sum_rounding / step_;
+    a_ -= sum_rounding / rate_;
     b_doubt_ += model_rounding * (error.norm() * slope + k * travelled_.norm()) + sum_rounding * b_.norm();
     q_doubt_ +=
         model_rounding * error.norm() * (error.norm() + prediction.norm() + slope * (weight_size + travelled_.norm())) +
@@ -56,14 +56,14 @@ class Certificate {
 
   /// The least that the disturbance energy can exceed the error energy by; -infinity if nothing is known.
   [[nodiscard]] double margin() const {
-    if (!bounded_ || !(step_ > 0 && a_ > 0)) return -infinity;
+    if (!bounded_ || !(rate_ > 0 && a_ > 0)) return -infinity;
     return q_ - q_doubt_ - square(b_.norm() + b_doubt_) / a_;
   }
 
   /// Success if certified, and otherwise the reason.
   Status status() const {
     if (certified()) return {};
-    if (!(step_ > 0 && step_ < infinity)) return require(false, "step", step_, "positive and finite");
+    if (!(rate_ > 0 && rate_ < infinity)) return require(false, "rate", rate_, "positive and finite");
     if (!bounded_) return Status(Code::no_solution, "not certified: the model's curvature has no known bound");
     if (!(a_ > 0)) return Status(Code::no_solution, "not certified: the errors times the curvature have passed 1/μ");
     return Status(Code::no_solution, "not certified: the error energy may exceed the disturbances' by ", -margin());
@@ -72,7 +72,7 @@ class Certificate {
  private:
   Linearisation<Model> local_;
   Eigen::VectorXd origin_;
-  double step_, a_;
+  double rate_, a_;
   Eigen::VectorXd b_ = Eigen::VectorXd::Zero(Model::weight_count);
   double q_ = 0;
   double b_doubt_ = 0, q_doubt_ = 0;  // allowances for rounding

@@ -12,7 +12,7 @@ struct Checkpoint {
   std::string rule;  ///< which trainer wrote it
   Options options;
   Index samples = 0;  ///< samples learnt from
-  double peak = 0;    ///< the largest |h|² + |ε|² so far, up to 1, which sets the default step
+  double peak = 0;    ///< the largest |h|² + |ε|² so far, up to 1, which sets the default rate
   Eigen::VectorXd weights;
   Eigen::VectorXd initial_weights;  ///< w₋₁
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <costate/hinf/step_bound.hpp>
+#include <costate/hinf/rate_bound.hpp>
 
 // The energy gain (9) of a run in which the true weights are known, as they are in a simulation.
 
@@ -9,9 +9,9 @@ namespace costate::hinf {
 /// Σ|eᵢ|² ÷ (|w - w₋₁|² / μ + Σ|vᵢ|²) so far, where eᵢ = gᵢ(w) - gᵢ(wᵢ₋₁) = εᵢ - vᵢ.
 class EnergyMeter {
  public:
-  /// `step` is μ, and `weight_error` is |w - w₋₁|.
-  EnergyMeter(double step, double weight_error)
-      : disturbance_(square(weight_error) / step), weighted_disturbance_(square(weight_error)) {}
+  /// `rate` is μ, and `weight_error` is |w - w₋₁|.
+  EnergyMeter(double rate, double weight_error)
+      : disturbance_(square(weight_error) / rate), weighted_disturbance_(square(weight_error)) {}
 
   /// Counts an update whose measurement held the noise v. One that was refused is not counted.
   template <Real S, int Outputs>
@@ -20,8 +20,8 @@ class EnergyMeter {
     const double error = (convert<double>(update.error) - noise.vector).squaredNorm();
     error_ += error;
     disturbance_ += noise.vector.squaredNorm();
-    weighted_error_ += update.step * error;
-    weighted_disturbance_ += update.step * noise.vector.squaredNorm();
+    weighted_error_ += update.rate * error;
+    weighted_disturbance_ += update.rate * noise.vector.squaredNorm();
     peak_ = max(peak_, gain());
   }
 
@@ -32,7 +32,7 @@ class EnergyMeter {
   /// The largest that `gain` has been.
   [[nodiscard]] double peak_gain() const { return peak_; }
 
-  /// Σμᵢ|eᵢ|² ÷ (|w - w₋₁|² + Σμᵢ|vᵢ|²): the gain that stays at most 1 for a linear model when the step varies.
+  /// Σμᵢ|eᵢ|² ÷ (|w - w₋₁|² + Σμᵢ|vᵢ|²): the gain that stays at most 1 for a linear model when the rate varies.
   [[nodiscard]] double weighted_gain() const { return ratio(weighted_error_, weighted_disturbance_); }
 
  private:
@@ -61,8 +61,8 @@ namespace detail {
 /// Whether the gain of a trainer on these inputs is defined.
 template <Trainer T>
 Status require_gain(const T& trainer, const Regressors<typename T::ModelType>& inputs) {
-  const Status no_step(Code::invalid_argument, "the gain (9) is defined for a given μ: set the trainer's step");
-  return first_failure({trainer.validate(), trainer.options().step ? Status() : no_step,
+  const Status no_rate(Code::invalid_argument, "the gain (9) is defined for a given μ: set the trainer's rate");
+  return first_failure({trainer.validate(), trainer.options().rate ? Status() : no_rate,
                         require_regressors<typename T::ModelType>(inputs)});
 }
 
@@ -75,7 +75,7 @@ Result<EnergyMeter> run_under(T& trainer, const Regressors<typename T::ModelType
   trainer.reset();
   Model truth = trainer.model();
   truth.weights() = disturbance.weights.cast<S>();
-  EnergyMeter meter(*trainer.options().step, (truth.weights() - trainer.weights()).template cast<double>().norm());
+  EnergyMeter meter(*trainer.options().rate, (truth.weights() - trainer.weights()).template cast<double>().norm());
   for (Index i = 0; i < inputs.cols(); ++i) {
     const InputOf<Model> x = inputs.col(i);
     const OutputOf<Model> clean = truth(x);

@@ -20,7 +20,7 @@ class LeastSquaresRule {
   Outcome propose(const Sample<Model>& sample, const Options& options, PerWeight<Model>& move) {
     const auto& h = sample.local.gradients();
     const auto forgetting = static_cast<S>(options.forgetting);
-    if (sample.first) covariance_.reset(sample.step);
+    if (sample.first) covariance_.reset(sample.rate);
     for (int k = 1; k < Model::outputs; ++k) {  // no output may fail once the first has changed P
       if (!std::isfinite(4 * covariance_.variance_along(h.col(k)))) return Outcome::overflow;
     }
@@ -30,7 +30,7 @@ class LeastSquaresRule {
       move += (sample.error[k] - h.col(k).dot(move)) * covariance_.gain();
     }
     const bool limited =
-        covariance_.forget(forgetting, options.guard ? sample.step : std::numeric_limits<S>::infinity());
+        covariance_.forget(forgetting, options.guard ? sample.rate : std::numeric_limits<S>::infinity());
     return limited ? Outcome::guarded : Outcome::printed;
   }
 

@@ -19,7 +19,7 @@ class ErrorSystem {
 
  public:
   /// `regressors` and `gains` hold Xᵢ and Kᵢ side by side, `outputs` columns for each sample.
-  ErrorSystem(S step, Index outputs, Dense regressors, const Dense& gains)
+  ErrorSystem(S rate, Index outputs, Dense regressors, const Dense& gains)
       : size_(gains.rows()),
         outputs_(outputs),
         regressors_(std::move(regressors)),
@@ -27,7 +27,7 @@ class ErrorSystem {
         feedback_(size_, entries_.cols()),
         pivots_(entries_.cols()) {
     entries_.leftCols(size_).setIdentity();
-    entries_.leftCols(size_) *= sqrt(step);
+    entries_.leftCols(size_) *= sqrt(rate);
     entries_.rightCols(gains.cols()) = -gains;
   }
 
@@ -143,7 +143,7 @@ Result<WorstCase> worst_case(const T& trainer, const Regressors<typename T::Mode
     at_rest.update(inputs.col(i), OutputOf<Model>::Zero());
   }
   Result<WorstCase> worst =
-      detail::ErrorSystem(*trainer.options().step, T::outputs, std::move(regressors), gains).worst();
+      detail::ErrorSystem(*trainer.options().rate, T::outputs, std::move(regressors), gains).worst();
   probe = trainer;
   probe.reset();
   if (worst) worst->disturbance.weights += probe.weights().template cast<double>();

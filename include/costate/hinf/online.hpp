@@ -19,7 +19,7 @@ concept Trainer =
       trainer.reset();
     };
 
-/// The loop that every trainer shares: it owns the model, checks each sample, caps the step and applies a `Rule`.
+/// The loop that every trainer shares: it owns the model, checks each sample, caps the rate and applies a `Rule`.
 /// `predict`, `update` and `reset` never allocate. Make one with `lms`, `backprop` or their like.
 template <Rule R>
 class Online {
@@ -36,8 +36,8 @@ class Online {
         rule_(options.validate() ? options : Options()),
         initial_(model_.weights()),
         valid_(validate().ok()),
-        step_(static_cast<Scalar>(valid_ ? options.step.value_or(default_step(options)) : 1)),
-        peak_(options.step ? 1 : 0) {}
+        rate_(static_cast<Scalar>(valid_ ? options.rate.value_or(default_rate(options)) : 1)),
+        peak_(options.rate ? 1 : 0) {}
 
   Status validate() const {
     const Status finite =
@@ -66,19 +66,19 @@ class Online {
     if (sensitivity == 0 && x.vector.isZero(0)) return report;
 
     Scalar peak = peak_;
-    report.step = step_;
+    report.rate = rate_;
     if (peak < 1) {
       peak = clamp(max(peak, size), least_peak, Scalar{1});
-      report.step /= peak;
+      report.rate /= peak;
     }
     if (const auto cap = static_cast<Scalar>(options_.cap);
-        !R::least_squares && options_.guard && report.step * sensitivity > cap) {
-      report.step = cap / sensitivity;
+        !R::least_squares && options_.guard && report.rate * sensitivity > cap) {
+      report.rate = cap / sensitivity;
       report.guarded = true;
     }
-    report.bound_void = R::least_squares || (!options_.guard && report.step * sensitivity > 1);
+    report.bound_void = R::least_squares || (!options_.guard && report.rate * sensitivity > 1);
 
-    const Sample<ModelType> sample{model_, local_, x.vector, report.error, report.step, samples_ == 0};
+    const Sample<ModelType> sample{model_, local_, x.vector, report.error, report.rate, samples_ == 0};
     Outcome outcome = rule_.propose(sample, options_, move_);
     if (outcome > Outcome::guarded || !std::isfinite(move_.squaredNorm())) {
       refuse_move(outcome, report);
@@ -99,7 +99,7 @@ class Online {
   void reset() {
     model_.weights() = initial_;
     rule_.clear();
-    peak_ = options_.step ? 1 : 0;
+    peak_ = options_.rate ? 1 : 0;
     samples_ = 0;
   }
 
@@ -146,20 +146,20 @@ class Online {
     rule_ = std::move(next.rule_);
     initial_ = next.initial_;
     valid_ = true;
-    step_ = next.step_;
+    rate_ = next.rate_;
     peak_ = static_cast<Scalar>(saved.peak);
     samples_ = saved.samples;
     return {};
   }
 
  private:
-  /// The capped step cannot overshoot a linear model, and a network of bounded neurons limits the harm. Neither holds
+  /// The capped rate cannot overshoot a linear model, and a network of bounded neurons limits the harm. Neither holds
   /// for other functions, or for a least-squares step on a network.
   static constexpr bool may_overshoot =
       !LinearInWeights<ModelType> && (R::least_squares || !SaturatingNetwork<ModelType>);
   static constexpr auto least_peak = static_cast<Scalar>(1e-20);
 
-  [[nodiscard]] static double default_step(const Options& options) {
+  [[nodiscard]] static double default_rate(const Options& options) {
     if (!R::least_squares) return 0.1;
     if (!LinearInWeights<ModelType>) return 10;
     return options.forgetting < 1 ? 1e4 : 1e8;  // with forgetting, μ also limits how far unexcited weights wander
@@ -207,8 +207,8 @@ class Online {
   PerWeight<ModelType> move_ = PerWeight<ModelType>::Zero(weight_count);
   Linearisation<ModelType> local_;
   bool valid_;
-  Scalar step_;
-  Scalar peak_;  // as in a checkpoint; 1 if the step is given
+  Scalar rate_;
+  Scalar peak_;  // as in a checkpoint; 1 if the rate is given
   Index samples_ = 0;
 };
 

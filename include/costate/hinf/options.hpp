@@ -15,12 +15,12 @@ struct Options {
 
   /// The paper's μ: the learning rate, and for RLS and Gauss-Newton the first variance of each weight. Unset, it is the
   /// trainer's own default, raised in proportion for as long as all gradients and errors have been smaller than 1.
-  std::optional<double> step{};
+  std::optional<double> rate{};
 
   /// Off, the trainer is the recursion as printed.
   bool guard = true;
 
-  /// c in the guarded step μᵢ = min(μ, c / |hᵢ|²).
+  /// c in the guarded rate μᵢ = min(μ, c / |hᵢ|²).
   double cap = 0.5;
 
   /// RLS and Gauss-Newton: each sample counts this many times as much as the next.
@@ -42,8 +42,8 @@ struct Options {
                  ? Status(Code::limit_exceeded, name, " is ", count, " samples, and the limit is ", max_memory)
                  : require(count >= least, name, count, "at least ", least);
     };
-    const double rate = step.value_or(1);
-    return first_failure({require(rate >= 1e-30 && rate <= 1e30, "step", rate, "between 1e-30 and 1e30"),
+    const double given = rate.value_or(1);
+    return first_failure({require(given >= 1e-30 && given <= 1e30, "rate", given, "between 1e-30 and 1e30"),
                           require(cap > 0 && cap <= 1, "cap", cap, "above 0 and at most 1"),
                           require(forgetting > 0 && forgetting <= 1, "forgetting", forgetting, "above 0 and at most 1"),
                           samples("memory", memory, 0), samples("capacity", capacity, 1),
@@ -59,7 +59,7 @@ struct Update {
   Status status;  ///< after a failure the trainer is as it was
 
   Vector<S, Outputs> error = Vector<S, Outputs>::Zero();  ///< ε = d - g(wᵢ₋₁), the error of the prediction
-  S step = 0;                                             ///< μᵢ, the step that was used
+  S rate = 0;                                             ///< μᵢ, the rate that was used
   bool guarded = false;                                   ///< a guard changed the printed recursion
   bool bound_void = false;  ///< μᵢ|hᵢ|² > 1, or the trainer is a least-squares one: no bound on the gain applies
 

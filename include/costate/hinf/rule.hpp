@@ -12,14 +12,14 @@ template <ParametricModel Model>
 struct Sample {
   using S = typename Model::Scalar;
 
-  /// μᵢ εᵢ, the paper's step times its error.
-  [[nodiscard]] OutputOf<Model> pull() const { return step * error; }
+  /// μᵢ εᵢ, the paper's rate times its error.
+  [[nodiscard]] OutputOf<Model> pull() const { return rate * error; }
 
   const Model& model;
   Linearisation<Model>& local;
   const InputOf<Model>& x;
   OutputOf<Model> error;
-  S step;
+  S rate;
   bool first;  ///< no sample came before it
 };
 
@@ -32,7 +32,7 @@ concept Rule = requires(R& rule, const Sample<typename R::ModelType>& sample, co
                         PerWeight<typename R::ModelType>& move, Checkpoint& checkpoint) {
   R(options);
   { R::name } -> std::convertible_to<std::string_view>;
-  // Whether it fits by least squares. Then μ is a variance, and the step is not capped.
+  // Whether it fits by least squares. Then μ is a variance, and the rate is not capped.
   { R::least_squares } -> std::convertible_to<bool>;
   // Sets `move` to wᵢ - wᵢ₋₁.
   { rule.propose(sample, options, move) } -> std::same_as<Outcome>;

@@ -35,11 +35,11 @@ class DisturbanceSearch {
 
  public:
   DisturbanceSearch(const T& trainer, const Regressors<Model>& inputs, const SearchOptions& options)
-      : trainer_(trainer), inputs_(inputs), random_(options.seed), step_(*trainer.options().step) {
+      : trainer_(trainer), inputs_(inputs), random_(options.seed), rate_(*trainer.options().rate) {
     trainer_.reset();
     origin_ = trainer_.weights().template cast<double>();
     most_ = sqrt(
-        options.max_energy.value_or(16 * (origin_.squaredNorm() + 1) / step_ + static_cast<double>(inputs.cols())));
+        options.max_energy.value_or(16 * (origin_.squaredNorm() + 1) / rate_ + static_cast<double>(inputs.cols())));
   }
 
   /// Spends a tenth of the runs on starts, then halves the field of climbers in each of four rounds.
@@ -59,7 +59,7 @@ class DisturbanceSearch {
 
  private:
   [[nodiscard]] double size_of(const Disturbance& d) const {
-    return sqrt((d.weights - origin_).squaredNorm() / step_ + d.noise.squaredNorm());
+    return sqrt((d.weights - origin_).squaredNorm() / rate_ + d.noise.squaredNorm());
   }
 
   /// Scales a disturbance into the allowed range, and measures it. The lower end keeps rounding out of the gain.
@@ -87,7 +87,7 @@ class DisturbanceSearch {
 
   Eigen::VectorXd weight_move(double size) {
     return Eigen::VectorXd::NullaryExpr(T::weight_count, [&] { return random_.normal(); }).eval().normalized() *
-           (size * sqrt(step_));
+           (size * sqrt(rate_));
   }
 
   /// Wrong weights, which the noise hides for a while.
@@ -134,7 +134,7 @@ class DisturbanceSearch {
   T trainer_;
   const Regressors<Model>& inputs_;
   Random random_;
-  double step_;
+  double rate_;
   double most_ = 0;  // the square root of the most energy
   Eigen::VectorXd origin_;
   Status failure_;

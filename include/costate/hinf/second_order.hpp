@@ -73,7 +73,7 @@ class CurvatureRule {
       const S length = turned_.col(k).squaredNorm();
       if (length != 0 && !(h.col(k).dot(turned_.col(k)) > 0 && length <= 100 * h.col(k).squaredNorm())) return false;
     }
-    return sample.step * costate::detail::gram_bound(h, turned_) <= 1;
+    return sample.rate * costate::detail::gram_bound(h, turned_) <= 1;
   }
 
   Matrix<S, Dynamic, Dynamic> sum_ = Matrix<S, Dynamic, Dynamic>::Zero(size, size);  // S, in its upper triangle

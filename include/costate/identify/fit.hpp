@@ -108,7 +108,7 @@ Status train_online(Model& model, Trainer trainer, std::span<const Transition> t
 struct DefaultTrainer {
   template <Network Net>
   auto operator()(const Net& network) const {
-    return hinf::gauss_newton(network, {.step = LinearInWeights<Net> ? std::nullopt : std::optional(1.0)});
+    return hinf::gauss_newton(network, {.rate = LinearInWeights<Net> ? std::nullopt : std::optional(1.0)});
   }
 };
 

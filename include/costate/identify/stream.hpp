@@ -55,7 +55,7 @@ class Stream {
   }
 
   /// Says that the next sample does not follow the last, as after a lost sample or a new start.
-  void gap() { state_.filled = 0; }
+  void new_run() { state_.filled = 0; }
 
   /// The next output, given the samples so far. Until there is a model and a full window, it is the last output.
   [[nodiscard]] Vector<double, Model::outputs> predict() const {

@@ -8,10 +8,10 @@
 namespace costate::io {
 
 inline void describe_options(const Archive& file, hinf::Options& options) {
-  if (const Archive step = file["step"]; step.present(options.step.has_value())) {
-    step.value(options.step.emplace(options.step.value_or(0)));
+  if (const Archive rate = file["rate"]; rate.present(options.rate.has_value())) {
+    rate.value(options.rate.emplace(options.rate.value_or(0)));
   } else {
-    options.step.reset();
+    options.rate.reset();
   }
   file["guard"].value(options.guard);
   file["cap"].value(options.cap);

@@ -76,7 +76,7 @@ class Evaluator {
                     Equations::unknowns, " are needed");
     }
     coverage_ = static_cast<double>(norm_.coverage(setup_.basis, data.samples()));
-    if (!options_.guarded) return {};
+    if (!options_.guard) return {};
     if (coverage_ >= options_.min_coverage) return require_reach(data);
     return Status(Code::insufficient_data, "too little excitation: the data's coverage of the region is ", coverage_,
                   ", but must be ", options_.min_coverage, ", and they have rank ", norm_.data_rank(), " of ", size,
@@ -93,14 +93,14 @@ class Evaluator {
         max(norm_.standard_error(regression_) / norm_(fit.critic), equations_.actor_uncertainty(regression_));
     fit.quality = {coverage_, static_cast<double>(error), static_cast<double>(regression_.residual()),
                    static_cast<double>(regression_.misfit())};
-    if (!options_.guarded) return {};
+    if (!options_.guard) return {};
     if (regression_.surplus() < 2) return Status(Code::insufficient_data, "there are too few samples to check the fit");
     return require_sound(fit, use);
   }
 
   /// The gates on a critic.
   Status require_sound(const Fit& fit, Use use) {
-    if (!options_.guarded) return {};
+    if (!options_.guard) return {};
     if (!(fit.quality.uncertainty <= (use == Use::policy ? 1 : 5) * options_.max_uncertainty)) {
       return Status(Code::insufficient_data, "too little excitation for the noise and the basis: the uncertainty is ",
                     fit.quality.uncertainty, ", but must be at most ", options_.max_uncertainty);
@@ -120,7 +120,7 @@ class Evaluator {
   /// well beyond the region. Under a discount it never is.
   [[nodiscard]] bool proves_stability(const Fit& fit) const {
     const Critic<S, typename P::BasisType> critic{setup_.basis, fit.critic};
-    bool proven = fit.quality.residual < 1e-3 && setup_.discount == 0;
+    bool proven = fit.quality.residual < 1e-3 && setup_.discount_rate == 0;
     for_points_in<S>(setup_.region, 64 + 4 * size,
                      [&](const Vector<S, n>& x) { proven = proven && critic(2 * x) > critic(x * S{1.5F}); });
     return proven;
@@ -131,9 +131,9 @@ class Evaluator {
   /// After `fit_local_model`. A critic that fits has the benefit of the model's doubt.
   Status require_stable_goal(const First& first, const Policy& policy, const Quality& quality) const {
     const double rate = local_.growth_rate(slope(first, policy), setup_.references);
-    if (rate < (quality.basis_fits() && setup_.discount == 0 ? 3 * local_.error() : 0)) return {};
+    if (rate < (quality.basis_fits() && setup_.discount_rate == 0 ? 3 * local_.error() : 0)) return {};
     return Status(Code::no_solution, "the new policy does not stabilise the goal: a mode there grows at ", rate, "/s",
-                  setup_.discount > 0 ? "; lower the discount" : "; the basis may be too poor");
+                  setup_.discount_rate > 0 ? "; lower the discount" : "; the basis may be too poor");
   }
 
   /// ∂u/∂x at the goal.

@@ -12,7 +12,7 @@ class Iteration {
 
  public:
   Iteration(E& evaluator, const typename E::Evidence& on)
-      : evaluator_(evaluator), on_(on), target_(static_cast<S>(evaluator.setup().discount)), discount_(target_) {}
+      : evaluator_(evaluator), on_(on), target_(static_cast<S>(evaluator.setup().discount_rate)), discount_(target_) {}
 
   /// Evaluates the first policy. If that has no positive critic, the iteration starts from u = 0 instead, under a
   /// discount that outweighs the plant's growth.

@@ -95,7 +95,7 @@ class KnownInputEquations {
   [[nodiscard]] auto audit(const Data& data, const First& first, const Policy& policy,
                            const Vector<S, unknowns>& critic) const {
     Audit<S> audit({critic.data(), unknowns});
-    feed_blocks(data.samples(), terms(first, policy, static_cast<S>(setup_.discount)), layout(data), audit);
+    feed_blocks(data.samples(), terms(first, policy, static_cast<S>(setup_.discount_rate)), layout(data), audit);
     audit.close_segment();
     return audit;
   }

@@ -87,7 +87,7 @@ Result<Summary<S, P>> learn(Evaluator<S, P>& evaluator, const typename Evaluator
     return status;
 
   const auto& fit = iteration.fit();
-  if (options.guarded) {
+  if (options.guard) {
     if (Status status = vet(evaluator, on, fit, first); !status) return status;
   }
   Summary<S, P> summary{evaluator.equations().actor(fit.next.weights),
@@ -95,7 +95,7 @@ Result<Summary<S, P>> learn(Evaluator<S, P>& evaluator, const typename Evaluator
                         fit.quality,
                         std::move(history),
                         iteration.first_policy_stabilises()};
-  if (setup.discount > 0 && (options.guarded || evaluator.fit_local_model(on.data))) {
+  if (setup.discount_rate > 0 && (options.guard || evaluator.fit_local_model(on.data))) {
     const auto& model = evaluator.local_model();
     const auto slope = evaluator.slope(on.first, fit.next);
     summary.growth_rate = model.growth_rate(slope, setup.references);
@@ -135,7 +135,7 @@ Result<Evaluation<S, typename P::BasisType>> evaluate_policy(const P& setup,
   const auto named = detail::ControllerRef<S, P::states, P::controls>::to(policy);
   typename detail::Evaluator<S, P>::Fit fit;
   const Status status = evaluator->evaluate({recording, named}, evaluator->equations().name_of(named),
-                                            static_cast<S>(setup.discount), fit, detail::Use::policy);
+                                            static_cast<S>(setup.discount_rate), fit, detail::Use::policy);
   if (!status) return status;
   return Evaluation<S, typename P::BasisType>{{setup.basis, fit.critic}, fit.quality};
 }

@@ -60,7 +60,7 @@ class Learner {
     const Status status = recording_.add(time, x, applied, cost);
     if (recursive_ && recording_.size() > before) {
       const auto& evaluator = supervisor_.evaluator();
-      const auto discount = static_cast<S>(evaluator.setup().discount);
+      const auto discount = static_cast<S>(evaluator.setup().discount_rate);
       recursive_->add(evaluator.equations().terms(FirstRef::to(studied_), orders_.running, discount),
                       recording_.samples().back());
     }

@@ -27,7 +27,7 @@ struct Options {
   /// Where the first policy does not stabilise, looks for one that does by discounting the cost.
   bool search_discount = true;
   /// Off, there are no gates and no trials: whatever least squares gives is adopted, as in the paper.
-  bool guarded = true;
+  bool guard = true;
 
   int max_iterations = 200;  ///< policy evaluations on one set of data
   /// Iteration ends when V changes by this fraction over the region, or by less than its noise.
@@ -61,7 +61,7 @@ struct Options {
     return {.rows = Rows::paper,
             .held_control = false,
             .search_discount = false,
-            .guarded = false,
+            .guard = false,
             .batch = intervals,
             .capacity = 2 * std::clamp<Index>(intervals, 0, max_capacity) + 2};
   }

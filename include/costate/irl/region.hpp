@@ -1,5 +1,6 @@
 #pragma once
 
+#include <costate/autodiff/finite_difference.hpp>
 #include <costate/irl/regression.hpp>
 #include <costate/irl/setup.hpp>
 
@@ -15,12 +16,8 @@ void for_points_in(const Box<States>& box, int count, const Visit& visit) {
 /// ∂f/∂x at the origin, by central differences over a thousandth of each state's reach.
 template <Real S, int States, std::invocable<const Vector<S, States>&> Function>
 [[nodiscard]] auto slope_at_origin(const Function& function, const Vector<double, States>& reach) {
-  Matrix<double, std::invoke_result_t<Function, Vector<S, States>>::RowsAtCompileTime, States> slope;
-  for (int i = 0; i < States; ++i) {
-    const Vector<S, States> step = Vector<S, States>::Unit(i) * static_cast<S>(1e-3 * reach[i]);
-    slope.col(i) = (function(step) - function(Vector<S, States>(-step))).template cast<double>() / (2e-3 * reach[i]);
-  }
-  return slope;
+  const auto in_double = [&](const Vector<double, States>& x) { return convert<double>(function(convert<S>(x))); };
+  return finite_difference(in_double, Vector<double, States>(Vector<double, States>::Zero()), 1e-3, reach);
 }
 
 /// Measures functions wᵀφ by their root mean square over the region, so that no test depends on units or on how the

@@ -76,7 +76,7 @@ class Rehearsal {
     const auto rate = [&](const Vector<S, n + 1>& joint, double time) {
       const State x = slice<0, n>(joint);
       const Vector<S, m> u = cast.evaluator.equations().control(cast.first, policy, x);
-      const S cost = exp(static_cast<S>(-setup.discount * time)) * (state_cost_at(setup, x) + effort_of(setup, u));
+      const S cost = exp(static_cast<S>(-setup.discount_rate * time)) * (state_cost_at(setup, x) + effort_of(setup, u));
       return stack(motion_(x, u), Vector<S, 1>(cost));
     };
     const State reach = convert<S>(setup.reach());
@@ -85,7 +85,7 @@ class Rehearsal {
     };
     Vector<S, n + 1> joint = stack(start, Vector<S, 1>(S{0}));
     double time = 0;
-    for (int k = 0; k < max_steps && setup.discount * time < 7; ++k) {
+    for (int k = 0; k < max_steps && setup.discount_rate * time < 7; ++k) {
       const double size = size_of(joint);
       if (!(size < 1e4)) return infinity;
       if (size < 0.03) break;
@@ -96,7 +96,7 @@ class Rehearsal {
       time += step;
     }
     const S to_go = Critic<S, typename P::BasisType>{setup.basis, cast.critic}(slice<0, n>(joint));
-    return static_cast<double>(joint[n]) + exp(-setup.discount * time) * max(static_cast<double>(to_go), 0);
+    return static_cast<double>(joint[n]) + exp(-setup.discount_rate * time) * max(static_cast<double>(to_go), 0);
   }
 
   Motion<S, typename P::Input, degree> motion_;

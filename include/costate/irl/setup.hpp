@@ -38,25 +38,25 @@ struct Setup {
     const bool limited = control_limit.array().isFinite().any();
     const double at_goal = cost.state_cost(Vector<double, states>::Zero().eval());
     const bool surrounds = (region.low.array() <= 0 && region.high.array() >= 0 && reach().array() > 0).all();
-    return first_failure(
-        {require(surrounds, "the region's low corner", region.low, "such that the box up to ", region.high,
-                 " holds the origin and is not flat"),
-         require(at_goal == 0, "Q(0)", at_goal, "0: measure the states from the goal"),
-         require(discount >= 0 && discount < infinity, "the discount", discount, "at least 0 and finite"),
-         require((control_limit.array() > 0).all(), "the control limit", control_limit, "positive"),
-         require(!limited || (r.isDiagonal(0) && input_known), "the control limit", control_limit,
-                 "infinite unless R is diagonal and g is known"),
-         require(!envelope || (envelope->array() >= reach().array()).all(), "the envelope", envelope.value_or(reach()),
-                 "at least the region's reach, ", reach()),
-         require(references == 0 || (references > 0 && references < states && discount > 0), "references", references,
-                 "0, or fewer than the states with a positive discount")});
+    return first_failure({require(surrounds, "the region's low corner", region.low, "such that the box up to ",
+                                  region.high, " holds the origin and is not flat"),
+                          require(at_goal == 0, "Q(0)", at_goal, "0: measure the states from the goal"),
+                          require(discount_rate >= 0 && discount_rate < infinity, "discount_rate", discount_rate,
+                                  "at least 0 and finite"),
+                          require((control_limit.array() > 0).all(), "the control limit", control_limit, "positive"),
+                          require(!limited || (r.isDiagonal(0) && input_known), "the control limit", control_limit,
+                                  "infinite unless R is diagonal and g is known"),
+                          require(!envelope || (envelope->array() >= reach().array()).all(), "the envelope",
+                                  envelope.value_or(reach()), "at least the region's reach, ", reach()),
+                          require(references == 0 || (references > 0 && references < states && discount_rate > 0),
+                                  "references", references, "0, or fewer than the states with a positive discount")});
   }
 
   B basis;
   G input;
   C cost;
-  Box<states> region;   ///< Ω: where the policy must work, and where the data must reach
-  double discount = 0;  ///< γ, in 1/s
+  Box<states> region;        ///< Ω: where the policy must work, and where the data must reach
+  double discount_rate = 0;  ///< γ, in 1/s
   /// |u[j]| ≤ λ[j]. A control with a limit costs R[j][j] · `saturated_effort` in place of R[j][j] u².
   Vector<double, controls> control_limit = Vector<double, controls>::Constant(infinity);
   /// A trial is aborted where some |x[i]| passes this. By default it follows from what earlier policies reached.

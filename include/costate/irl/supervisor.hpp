@@ -37,7 +37,7 @@ class Supervisor {
 
   /// Takes a complete batch, and leaves in it what is still of use.
   void review(const Batch& batch) {
-    if (!options().guarded) return update_unguarded(batch);
+    if (!options().guard) return update_unguarded(batch);
     if (Status status = evaluator_.admit(batch.data); !status) return wait_for_more(batch, status);
     switch (progress().phase) {
       case Phase::collecting:
@@ -62,7 +62,7 @@ class Supervisor {
  private:
   [[nodiscard]] const Options& options() const { return evaluator_.options(); }
   [[nodiscard]] Progress& progress() { return orders_.progress; }
-  [[nodiscard]] S discount() const { return static_cast<S>(evaluator_.setup().discount); }
+  [[nodiscard]] S discount() const { return static_cast<S>(evaluator_.setup().discount_rate); }
   [[nodiscard]] static typename E::Evidence evidence(const Batch& batch) { return {batch.data, batch.first}; }
 
   void publish(const Fit& fit) {

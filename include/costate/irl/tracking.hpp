@@ -50,7 +50,7 @@ template <int References, int Controls, Basis B>
 template <Basis B, InputKnowledge G, int States, int Controls, MatrixLike C>
   requires(C::RowsAtCompileTime == States && States + C::ColsAtCompileTime == B::inputs)
 [[nodiscard]] auto tracking_setup(B basis, const G& input, const QuadraticCost<States, Controls>& cost, const C& target,
-                                  const Box<B::inputs>& region, double discount) {
+                                  const Box<B::inputs>& region, double discount_rate) {
   constexpr int references = C::ColsAtCompileTime;
   Matrix<double, States, B::inputs> error;
   error << Matrix<double, States, States>::Identity(), -target;
@@ -58,7 +58,7 @@ template <Basis B, InputKnowledge G, int States, int Controls, MatrixLike C>
   const QuadraticCost<B::inputs, Controls> joint_cost(error.transpose().lazyProduct(weighted).eval(),
                                                       cost.control_weight());
   Setup setup(std::move(basis), detail::joint_input<references>(input), joint_cost, region);
-  setup.discount = discount;
+  setup.discount_rate = discount_rate;
   setup.references = references;
   return setup;
 }

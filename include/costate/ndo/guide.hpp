@@ -64,7 +64,7 @@ class Guide {
   template <Object Engine>
   void escalate(Policy& policy, int attempt, Engine& sweep) {
     if constexpr (P::states <= 2 && P::controls <= 2 && P::reference_size == 0) {
-      if (attempt == 1 && 1 > 0 && imitate_grid(policy)) return;
+      if (attempt == 1 && imitate_grid(policy)) return;
     }
     imitate_plans(policy, attempt, sweep);
   }
@@ -206,7 +206,7 @@ class Guide {
       solver.add(more);
       solver.try_splicing(0, true);
       solver.try_splicing(0, reads_time<Policy>);
-      for (int i = 0; i < 1; ++i) solver.try_splicing(6, true);
+      solver.try_splicing(6, true);
     };
     extend(fresh_starts(128 * attempt));
     learn_from(solver, 0);

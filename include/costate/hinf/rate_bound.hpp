@@ -2,7 +2,7 @@
 
 #include <costate/hinf/online.hpp>
 
-// The largest steps that the paper's theorems allow. Inputs are the columns of a matrix.
+// The largest rates that the paper's theorems allow. Inputs are the columns of a matrix.
 
 namespace costate::hinf {
 
@@ -29,7 +29,7 @@ Result<double> reciprocal_of_largest(const Regressors<Model>& inputs, Size size)
     const double each = size(inputs.col(i));
     if (!std::isfinite(each)) {
       return Status(Code::no_solution, "the model's gradient has no known bound at input ", i,
-                    ", so no step is known to meet (10)");
+                    ", so no rate is known to meet (10)");
     }
     largest = max(largest, each);
   }
@@ -40,14 +40,14 @@ Result<double> reciprocal_of_largest(const Regressors<Model>& inputs, Size size)
 
 /// The bound (10) on μ, the infimum over all samples and all weights of 1 / |hᵢ(w)|². For a linear model it is (13).
 template <ParametricModel Model>
-Result<double> step_bound(const Model& model, const Regressors<Model>& inputs) {
+Result<double> rate_bound(const Model& model, const Regressors<Model>& inputs) {
   return detail::reciprocal_of_largest<Model>(inputs,
                                               [&](const InputOf<Model>& x) { return gradient_bound(model, x); });
 }
 
-/// The same at the model's present weights alone. It suggests a step for a network, and guarantees nothing.
+/// The same at the model's present weights alone. It suggests a rate for a network, and guarantees nothing.
 template <ParametricModel Model>
-Result<double> local_step_bound(const Model& model, const Regressors<Model>& inputs) {
+Result<double> local_rate_bound(const Model& model, const Regressors<Model>& inputs) {
   Linearisation<Model> local;
   return detail::reciprocal_of_largest<Model>(inputs, [&](const InputOf<Model>& x) {
     local.at(model, x);

@@ -28,6 +28,7 @@ struct WithIntegral {
     const Vector<T, 1> integral(x[P::states] + tick * x[0]);
     return stack(next_state(plant, slice<0, P::states>(x), u, at), integral);
   }
+  Status validate() const { return costate::validate(plant); }
   P plant;
 };
 
@@ -39,6 +40,7 @@ struct Delayed {
   Vector<T, states> step(const Vector<T, states>& x, const Vector<T, controls>& u, const auto& at) const {
     return stack(next_state(plant, slice<0, P::states>(x), slice<P::states, controls>(x), at), u);
   }
+  Status validate() const { return costate::validate(plant); }
   P plant;
 };
 
@@ -51,6 +53,7 @@ struct RateDriven {
     const Vector<T, controls> u = slice<P::states, controls>(x) + tick * rate;
     return stack(next_state(plant, slice<0, P::states>(x), u, at), u);
   }
+  Status validate() const { return costate::validate(plant); }
   P plant;
 };
 

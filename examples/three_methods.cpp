@@ -67,11 +67,11 @@ int main() {
     if (const Status status = rig.run(*learner, region(random), 1); !status) std::cerr << status << '\n';
   }
   std::cout << '\n' << learner->progress();
-  if (learner->policy().share < 1) return fail(learner->progress().status);
-  const auto actor = learner->policy().actor;
-  const double last_gap = judge("after policy iteration", actor);
+  const auto actor = learner->actor();
+  if (!actor) return fail(actor.status());
+  const double last_gap = judge("after policy iteration", *actor);
 
   // 4. Export.
-  if (const Status written = export_c("spring.c", actor, {.name = "spring"}); !written) return fail(written);
+  if (const Status written = export_c("spring.c", *actor, {.name = "spring"}); !written) return fail(written);
   return last_gap < first_gap ? 0 : 1;
 }

@@ -152,6 +152,14 @@ TEST_CASE("a zero regressor changes nothing") {
   });
 }
 
+TEST_CASE("a move that would overflow leaves RLS's covariance as it was") {
+  auto trainer = hinf::rls<2, float>();
+  REQUIRE(trainer.update({1, 0}, 1));
+  const auto before = trainer.rule().covariance().matrix();
+  CHECK(fails_with(trainer.update({0, 1e-4}, 1e18).status, "overflows"));
+  CHECK(trainer.rule().covariance().matrix() == before);
+}
+
 TEST_CASE("the full-memory estimator says when it is full") {
   auto trainer = hinf::full_memory(LinearModel<double, 3, 1>(), {.capacity = 5});
   for (int i = 0; i < 5; ++i) REQUIRE(trainer.update({1, i, 0}, 1));

@@ -171,6 +171,7 @@ TEST_CASE("a bad name or weight is refused, and an old file stays") {
     CHECK(fails_with(export_c(folder / "old.c", policy, {.name = name}), "must be a C identifier"));
   }
   CHECK(fails_with(c_source(policy, {.check_states = Eigen::MatrixXd::Zero(3, 1)}).status(), "rows of check_states"));
+  CHECK(fails_with(c_source(decltype(policy){}).status(), "has not been trained"));
   policy.model.weights()[3] = NAN;
   CHECK(fails_with(export_c(folder / "old.c", policy),
                    "old.c: the controller holds a weight or scale that is not finite"));

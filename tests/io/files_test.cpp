@@ -175,6 +175,12 @@ TEST_CASE("a loaded policy gives the same controls, and in float keeps within th
   }
   CHECK(narrow.limits.low[0] >= -4.1);
   CHECK(narrow.limits.high[0] <= 3.3);
+  CHECK(succeeds(load_text(saved_text(policy), narrow)));
+  copy.limits.high[0] = 2;
+  CHECK(fails_with(load_text(saved_text(policy), copy), "wider than the object's"));
+  auto weaker = actor<double>();
+  weaker.limit[0] = 1;
+  CHECK(fails_with(load_text(saved_text(actor<double>()), weaker), "no wider than the object's"));
 }
 
 TEST_CASE("a resumed online trainer continues exactly") {

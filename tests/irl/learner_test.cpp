@@ -286,6 +286,54 @@ TEST_CASE("on a poor basis, every adopted policy is stable and cheaper than the 
   CHECK_FALSE(learner.progress().converged);
 }
 
+TEST_CASE("a policy on probation is dropped outside its envelope, whatever the learner is doing") {
+  enum Doing : std::uint8_t { recovering, solving };
+  const Doing doing = GENERATE(recovering, solving);
+  auto setup = plants::unit_setup(plants::Pendulum::linearised(), 2);
+  setup.envelope = Vector2d(10, 10);
+  auto first = plants::Pendulum::first_policy();
+  auto learner = *irl::make_learner(setup, first);
+  irl::Rig rig(plants::Pendulum(), setup.cost);
+  while (rig.time() < 1000 && (learner.progress().updates == 0 || learner.progress().phase != Phase::trial)) {
+    run_for(rig, learner, setup.region, 1);
+  }
+  REQUIRE(learner.progress().updates == 1);
+  CHECK(fails_with(learner.actor().status(), "of the adopted policy"));
+  learner.set_solve_in_tick(false);
+  const int rollbacks = learner.progress().rollbacks;
+
+  const Vector2d outside_trial(0, 15);
+  const Vector2d outside_probation(0, 25);
+  CHECK(learner.control(0, outside_trial) == learner.policy()(outside_trial));
+  if (doing == recovering) learner.solve();
+  CHECK(learner.control(0, outside_trial) != first(outside_trial));
+  CHECK(learner.control(0, outside_probation) == first(outside_probation));
+  for (int tick = 0; tick < 3; ++tick) {
+    learner.solve();
+    CHECK(learner.control(0, {1, 1}) == first(Vector2d(1, 1)));
+  }
+  CHECK(learner.policy().share == 0);
+  CHECK(learner.progress().rollbacks == rollbacks + 2);
+}
+
+TEST_CASE("the first policy is called during a trial, and not once it can never return") {
+  const auto setup = plants::unit_setup(stable);
+  int calls = 0;
+  auto learner = *irl::make_learner(setup, [&calls](const Vector2d&) { return 0.0 * ++calls; });
+  irl::Rig rig(stable, setup.cost);
+  const auto is_called = [&] {
+    const int before = calls;
+    learner.control(0, {1, 1});
+    return calls > before;
+  };
+  run_for(rig, learner, setup.region, 21);
+  REQUIRE(learner.progress().phase == Phase::trial);
+  CHECK(is_called());
+  settle(rig, learner, setup.region);
+  CHECK_FALSE(is_called());
+  CHECK(weight_error(learner.actor()->critic.weights, stable_optimum) < 1e-3);
+}
+
 TEST_CASE("a first policy whose own value is outside the basis is replaced in one step") {
   const auto setup = plants::unit_setup(stable);
   auto learner =

@@ -115,6 +115,8 @@ TEST_CASE("bad input names its cause and leaves the policy untouched") {
   CHECK(refused(cart().starts([](Random&) { return Vector<double, 2>(not_a_number, 0); }), "start is not finite"));
   CHECK(refused(Problem(cart().plant(), QuadraticCost<2, 1>({1, 1}, {0})).horizon(5).starts({0, 0}, {1, 1}),
                 "R is not positive definite"));
+  const QuadraticCost<2, 1> too_small(Eigen::MatrixXd::Identity(1, 1), {1});
+  CHECK(refused(Problem(cart().plant(), too_small).horizon(5).starts({0, 0}, {1, 1}), "wrong size"));
   CHECK(refused(cart().goal({0, 1}), "not an equilibrium"));
   CHECK(refused(problems::planar(Eigen::Matrix2d::Identity(), {0, 0}), "uncontrollable"));
   CHECK(refused(problems::planar(Eigen::Matrix2d{{1, 0.1}, {0.1, 1}}, {1, -1}), "grows by a factor of 1.1"));
@@ -152,6 +154,14 @@ TEST_CASE("a policy that cannot close its gap is not called converged") {
       ndo::train(problem.starts({-1, -3}, {1, 3}), policy, {.acceptable_gap = 0.002, .max_escalations = 1});
   CHECK(summary.stop == Stop::stalled);
   CHECK(summary.gap > 0.002);
+}
+
+TEST_CASE("a policy that gives up unstable at the goal is a failure") {
+  const auto problem = problems::planar(Eigen::Matrix2d{{1.2, 0}, {0, 0.5}}, {0.01, 1}).horizon(2).goal({0, 0});
+  auto policy = linear_policy(problem);  // in two steps, steering the first state does not pay
+  const auto summary = ndo::train(problem, policy, {.target_gap = 0, .acceptable_gap = 0, .max_escalations = 0});
+  CHECK(summary.stop == Stop::failed);
+  CHECK(fails_with(summary.status, "does not stabilise the goal"));
 }
 
 TEST_CASE("a policy can be fitted to a controller or to a recording") {

@@ -16,5 +16,5 @@ TEST_CASE("a cost with no lower bound gets a status, not a policy") {
   auto policy = linear_policy(problem);
   INFO(kind);
   CHECK(fails_with(ndo::train(problem, policy).status, "no lower bound"));
-  CHECK(ndo::is_fresh(policy));
+  CHECK(is_fresh(policy));
 }

@@ -21,6 +21,12 @@ struct Pendulum {
   }
 };
 
+struct Unshared {
+  static constexpr bool thread_safe = false;
+  Vector<double, 1> operator()(Random& /*random*/) const { return Vector<double, 1>(1); }
+  double operator()(double time) const { return time; }
+};
+
 auto pendulum() {
   const auto cost = [](const auto& x, const auto& u) { return 2 * (1 - cos(x[0])) + 0.01 * u.squaredNorm(); };
   return Problem(rk4(Pendulum{}, 0.05), cost).horizon(20).starts({-pi, -2}, {pi, 2}).control_limits({-4}, {4});
@@ -90,6 +96,9 @@ TEST_CASE("a policy reads what it is told to") {
   const auto energy = [](const auto& x) { return 0.5 * square(x[1]) + 9.81 * cos(x[0]); };
   const auto own = randomised(neural_policy<8>(pendulum(), energy, Relu{}), 0.1);
   CHECK(own({0.3, 1}) == own({-0.3, -1}));
+  const auto side =
+      linear_policy(pendulum(), []<class T>(const Vector<T, 2>& x) { return select(x[0] > 0, T(1), T(-1)); });
+  CHECK_FALSE(side.checked({not_a_number, 0}));
 
   const auto tracking = randomised(neural_policy<8>(pendulum().references(Box<1>({-1}, {1}))), 0.1);
   CHECK(tracking({0.3, 1}, {0.5}) != tracking({0.3, 1}, {0.4}));
@@ -109,6 +118,42 @@ TEST_CASE("trimming finds the holding control, or says that there is none") {
   CHECK(fails_with(trim(pendulum().goal({0, 1})).status(), "not an equilibrium"));
   CHECK(fails_with(trim(pendulum().goal({0, 0}, {1})).status(), "under the given control"));
   CHECK(fails_with(trim(pendulum()).status(), "no goal"));
+}
+
+TEST_CASE("an untrained policy gives the control nearest zero") {
+  CHECK(neural_policy<8>(pendulum().control_limits({0}, {5000}))({1, 1})[0] == 0);
+}
+
+TEST_CASE("the nominal parameters are the exact mean where the sampler knows it") {
+  const auto mean = [](const auto& sampler) { return scalar(1).parameters(sampler).nominal({0}).parameters[0]; };
+  CHECK(mean(Box<1>({-0.5}, {0.5})) == 0);
+  CHECK(mean(Gaussian<1>({2}, {3})) == 2);
+  CHECK(mean(FixedSet<1>({{1}, {2}, {6}})) == 3);
+  CHECK(mean([](Random& random) { return Vector<double, 1>(square(random.uniform())); }) ==
+        Approx(1.0 / 3).epsilon(0.05));
+}
+
+TEST_CASE("any part that is not thread-safe leaves a problem one thread") {
+  const auto safe = scalar(1);
+  CHECK(safe.threads(3) == available_threads(3));
+  CHECK(safe.starts(Unshared()).threads(3) == 1);
+  CHECK(safe.parameters(Unshared()).threads(3) == 1);
+  CHECK(safe.references(Unshared()).threads(3) == 1);
+  CHECK(safe.reference_signal(Unshared()).terminal_cost(NoCost()).threads(3) == 1);
+  CHECK(safe.constraints(Unshared(), 1).threads(3) == 1);
+  CHECK(Problem(safe.plant(), separable_cost<1>(Unshared(), {1})).threads(3) == 1);
+}
+
+TEST_CASE("an obstacle charges for the square of the depth inside it") {
+  const auto free = pendulum();
+  const auto blocked = free.constraints(Obstacle<2>({3, 4}, 6), 10);
+  const auto added = [&](const Vector<double, 2>& x) {
+    const Vector<double, 1> u(0);
+    return blocked.stage(x, u, {}) - free.stage(x, u, {});
+  };
+  CHECK(added({0, 0}) == Approx(0.05 * 10));
+  CHECK(added({3, 1}) == Approx(0.05 * 10 * 9));
+  CHECK(added({-3, 0}) == 0);
 }
 
 TEST_CASE("angles are recognised") { CHECK(periodic_states(pendulum()) == Vector<bool, 2>(true, false)); }

@@ -1,3 +1,6 @@
+#include <atomic>
+#include <thread>
+
 #include <costate/cost/black_box.hpp>
 #include <costate/system/check.hpp>
 #include <costate/system/integrators.hpp>
@@ -98,6 +101,20 @@ TEST_CASE("a plant in plain double runs on lanes and has derivatives") {
   CHECK(hessian(rate_of, Vector<double, 2>(4, 0))(0, 0) == Approx(1.0 / 32).epsilon(1e-5));
   CHECK(check_derivatives(rk4(tank, 0.1), {4}, {1}));
   STATIC_REQUIRE(!thread_safe<decltype(rk4(tank, 0.1))>);
+}
+
+TEST_CASE("threads take turns in plain double code, however it is wrapped") {
+  std::atomic<int> inside = 0;
+  std::atomic<int> clashes = 0;
+  const auto legacy = black_box_terminal_cost([&](const Vector<double, 1>& x) {
+    if (++inside > 1) ++clashes;
+    std::this_thread::yield();
+    --inside;
+    return x[0];
+  });
+  const auto nested = black_box_terminal_cost([&](const Vector<double, 1>& x) { return legacy(x); });
+  parallel_for(2000, available_threads(4), [&](Index, int) { nested(Vector<double, 1>(1)); });
+  CHECK(clashes == 0);
 }
 
 TEST_CASE("a cost in plain double has derivatives") {

@@ -4,6 +4,7 @@
 #include <costate/analysis/statistics.hpp>
 #include <costate/optimal/lqr.hpp>
 #include <costate/optimal/open_loop.hpp>
+#include <costate/policy/knowledge.hpp>
 
 namespace costate {
 
@@ -43,6 +44,11 @@ class RolloutInspector {
       near = largest_ratio(deviation(column_of(run.states, k), goal_, periodic_), spread_) <= band_;
     }
     return near;
+  }
+
+  /// The last state less the goal, or infinity after a blow-up.
+  [[nodiscard]] State<P> final_error(const TrajectoryOf<P>& run) const {
+    return run ? deviation(column_of(run.states, problem_.horizon()), goal_, periodic_) : State<P>::Constant(infinity);
   }
 
   /// A float policy's limit is within rounding of the problem's.
@@ -96,13 +102,14 @@ Report<P::states> evaluate(const P& problem, const C& controller, const Evaluate
   double regulator_sum = 0;
   double worst = -infinity;
   double worst_violation = 0;
+  State<P> final_squares = State<P>::Zero();
   Index settled = 0;
   Index violating = 0;
   for (int i = 0; i < options.starts; ++i) {
     const auto scenario = draws(i);
     const auto run = simulate(problem, shared(controller), scenario);
     if (report.status) report.status = run.status;
-    if (!run && run.status.code() != Code::diverged) return {.status = run.status, .rest = {}, .no_rest = {}};
+    if (!run && run.status.code() != Code::diverged) return {.status = run.status};
     if (i < solved) scenarios.push_back(scenario);
     if (regulator) regulator_sum += simulate(problem, *regulator, scenario).cost;
     if (run.cost > worst) std::tie(worst, report.worst_start) = std::pair(run.cost, scenario.start);
@@ -111,6 +118,8 @@ Report<P::states> evaluate(const P& problem, const C& controller, const Evaluate
     worst_violation = max(worst_violation, violation);
     violating += violation > 0 ? 1 : 0;
     settled += inspector.settles(run) ? 1 : 0;
+    const State<P> error = inspector.final_error(run);
+    for (int j = 0; j < P::states; ++j) final_squares[j] += square(error[j]) / options.starts;
     report.blown_up += run ? 0 : 1;
     report.at_limits += static_cast<double>(inspector.steps_at_limits(run)) / task.horizon / options.starts;
   }
@@ -118,20 +127,22 @@ Report<P::states> evaluate(const P& problem, const C& controller, const Evaluate
   const auto mean_of = [&](int count) { return std::accumulate(costs.begin(), costs.begin() + count, 0.0) / count; };
   report.starts = options.starts;
   report.mean_cost = mean_of(options.starts);
-  report.clairvoyant =
-      task.has_process_noise() || task.has_sensor_noise() || P::parameter_size > 0 || problem.has_reference_signal();
+  report.clairvoyant = is_clairvoyant<C>(problem);
   if (solved > 0) {
     OpenLoopSolver<P> solver(problem, scenarios,
                              {.descent = {.tolerance = 1e-5}, .seed = options.seed, .threads = options.threads});
     solver.follow(controller);
     solver.try_everything();
-    if (const auto best = solver.solution()) report.open_loop_gap = relative_gap(mean_of(solved), best.mean_cost());
+    const auto best = solver.solution();
+    if (best) report.open_loop_gap = relative_gap(mean_of(solved), best.mean_cost());
+    report.no_gap = best.status;
   }
   if (regulator) report.lqr_gap = relative_gap(report.mean_cost, regulator_sum / options.starts);
   if (task.goal) {
     const auto rest = rest_point(problem, controller);
     if (rest) report.rest = *rest;
     report.no_rest = rest.status();
+    report.final_error = make_vector<P::states>([&](int j) { return sqrt(final_squares[j]); });
     report.settled = static_cast<double>(settled) / options.starts;
     report.settled_bound = lower_confidence_bound(settled, options.starts);
   }

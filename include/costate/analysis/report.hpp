@@ -1,7 +1,7 @@
 #pragma once
 
-#include <costate/analysis/closed_loop.hpp>
 #include <costate/core/report.hpp>
+#include <costate/optimal/rest_point.hpp>
 
 namespace costate {
 
@@ -15,11 +15,14 @@ struct [[nodiscard]] Report {
   Vector<double, States> worst_start = Vector<double, States>::Zero();
 
   double open_loop_gap = not_a_number;  ///< cost ÷ the best open-loop cost found - 1, on the first few starts
-  bool clairvoyant = false;             ///< whether those solutions know noise or parameters in advance
+  Status no_gap{};                      ///< why no such solution was found
+  bool clairvoyant = false;             ///< whether those solutions know what the controller cannot
   double lqr_gap = not_a_number;        ///< cost ÷ the cost of LQR at the goal - 1; -1 if LQR blows up
 
-  std::optional<RestPoint<States>> rest;
-  Status no_rest;                       ///< why there is no `rest`
+  /// Each state's root-mean-square distance from the goal at the end.
+  Vector<double, States> final_error = Vector<double, States>::Constant(not_a_number);
+  std::optional<RestPoint<States>> rest{};
+  Status no_rest{};                     ///< why there is no `rest`
   double settled = not_a_number;        ///< the share of starts that end near the goal and stay there
   double settled_bound = not_a_number;  ///< the true share is at least this, with 95% confidence
 
@@ -40,8 +43,12 @@ struct [[nodiscard]] Report {
     report_row(out, "cost", "mean ", report.mean_cost, ", median ", report.median_cost, ", 95% ",
                report.quantile_95_cost, " over ", report.starts, " starts");
     report_row(out, "worst cost", report.worst_cost, " from ", report.worst_start);
-    row("gap to open loop", !std::isnan(report.open_loop_gap), percent(report.open_loop_gap), "% above the best ",
-        report.clairvoyant ? "clairvoyant " : "", "solutions found");
+    if (report.no_gap) {
+      row("gap to open loop", !std::isnan(report.open_loop_gap), percent(report.open_loop_gap), "% above the best ",
+          report.clairvoyant ? "clairvoyant " : "", "solutions found");
+    } else {
+      report_row(out, "gap to open loop", "unknown: ", report.no_gap.message());
+    }
     row("gap to LQR", !std::isnan(report.lqr_gap), percent(report.lqr_gap), "%");
     if (report.rest) {
       report_row(out, "equilibrium", "offset from the goal ", report.rest->offset);
@@ -49,13 +56,16 @@ struct [[nodiscard]] Report {
       row("equilibrium", !std::isnan(report.settled), report.no_rest.message());
     }
     if (report.rest && report.rest->poles) {
-      const auto magnitudes = make_vector<States>([&](int i) { return std::abs((*report.rest->poles)[i]); });
+      auto magnitudes = make_vector<States>([&](int i) { return std::abs((*report.rest->poles)[i]); });
+      for (double* next = magnitudes.data(); next != magnitudes.data() + States; ++next)
+        std::iter_swap(next, std::max_element(next, magnitudes.data() + States));
       report_row(out, "poles", report.rest->stable() ? "stable" : "NOT STABLE", ", magnitudes ", magnitudes);
     } else {
       row("poles", false);
     }
     row("settled", !std::isnan(report.settled), percent(report.settled), "%, and at least ",
         percent(report.settled_bound), "% with 95% confidence");
+    row("final error", !std::isnan(report.settled), "root mean square ", report.final_error);
     report_row(out, "at the limits", percent(report.at_limits), "% of steps");
     row("violations", !std::isnan(report.violating), percent(report.violating), "% of starts, by at most ",
         report.worst_violation);

@@ -15,7 +15,7 @@ struct ActiveNumber {
   operator Target() const {  // NOLINT(google-explicit-constructor)
     static_assert(detail::never<Target>,
                   "costate: a state or control is not a double here. Write sin(x), not std::sin(x), and hold results "
-                  "in T or auto. For code that needs doubles, use black_box().");
+                  "in T or auto. For code that needs doubles, use black_box() or black_box_cost().");
     return {};
   }
 };
@@ -30,7 +30,7 @@ struct Mask {
     static_assert(detail::never<Target>,
                   "costate: templated code cannot branch on a state or control. Replace `if` and `?:` with "
                   "select(x > 0, a, b), min, max or clamp, and Eigen's solvers with solve_positive_definite or "
-                  "solve_general. For code that must branch, use black_box().");
+                  "solve_general. For code that must branch, use black_box() or black_box_cost().");
     return {};
   }
 

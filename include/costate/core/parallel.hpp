@@ -5,10 +5,15 @@
 #include <costate/core/types.hpp>
 
 #ifdef _OPENMP
+#include <mutex>
 #include <omp.h>
 #endif
 
 namespace costate {
+
+/// Whether several threads may call an object at once. It opts out with `static constexpr bool thread_safe = false`.
+template <Object T>
+inline constexpr bool thread_safe = !requires { requires !T::thread_safe; };
 
 /// How many threads a request gives: 0 asks for all, and a build without OpenMP has one.
 [[nodiscard]] inline int available_threads([[maybe_unused]] int requested = 0) {
@@ -26,6 +31,16 @@ namespace detail {
   return omp_get_thread_num();
 #else
   return 0;
+#endif
+}
+
+/// While its result lives, other threads wait here. One thread may hold it several times over.
+[[nodiscard]] inline auto take_turn() {
+#ifdef _OPENMP
+  static std::recursive_mutex turn;
+  return std::scoped_lock(turn);
+#else
+  return nullptr;
 #endif
 }
 

@@ -9,7 +9,7 @@
 namespace costate {
 
 /// Draws a vector from the generator that it is handed, and from nothing else: threads share it.
-/// It may also have `Status validate() const`.
+/// It may also have `Status validate() const`, and `expectation()` for its exact mean.
 template <class T>
 concept Sampler = requires(const T& sampler, Random& random) {
   { sampler(random) } -> MatrixLike;
@@ -26,6 +26,9 @@ struct Box {
 
   Vector<double, Size> operator()(Random& random) const {
     return make_vector<Size>([&](int i) { return random.uniform(low[i], high[i]); });
+  }
+  [[nodiscard]] Vector<double, Size> expectation() const {
+    return make_vector<Size>([&](int i) { return (low[i] + high[i]) / 2; });
   }
 
   Status validate() const {
@@ -53,6 +56,7 @@ struct Gaussian {
   Vector<double, Size> operator()(Random& random) const {
     return mean + factor.lazyProduct(make_vector<Size>([&](int) { return random.normal(); }));
   }
+  [[nodiscard]] Vector<double, Size> expectation() const { return mean; }
 
   Status validate() const {
     return first_failure({require_finite("the mean", mean), require_finite("the deviation", factor)});
@@ -72,6 +76,11 @@ struct FixedSet {
 
   Vector<double, Size> operator()(Random& random) const {
     return points[static_cast<std::size_t>(random.index(std::ssize(points)))];
+  }
+  [[nodiscard]] Vector<double, Size> expectation() const {
+    Vector<double, Size> sum = Vector<double, Size>::Zero();
+    for (const auto& point : points) sum += point;
+    return sum / static_cast<double>(points.size());
   }
 
   Status validate() const {

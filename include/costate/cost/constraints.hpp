@@ -1,5 +1,6 @@
 #pragma once
 
+#include <costate/core/parallel.hpp>
 #include <costate/core/samplers.hpp>
 #include <costate/cost/cost.hpp>
 
@@ -11,6 +12,8 @@ struct NoConstraints {};
 /// soft: each adds weight · max(c, 0)² to the stage cost.
 template <Object Function>
 struct SoftConstraints {
+  static constexpr bool thread_safe = costate::thread_safe<Function>;
+
   template <Number T, int States, ContextType At>
   [[nodiscard]] auto values(const Vector<T, States>& x, const At& at) const {
     static_assert(CallableWithContext<const Function, At, Vector<T, States>>,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <costate/core/parallel.hpp>
 #include <costate/core/values.hpp>
 #include <costate/cost/cost.hpp>
 #include <costate/linalg/definite.hpp>
@@ -14,9 +15,13 @@ struct Weight {
   Weight(Entries... diagonal)  // NOLINT(google-explicit-constructor)
       : matrix(Values<Size>(diagonal...).vector.asDiagonal()) {}
 
+  /// A matrix of another size leaves NaN, which `validate` refuses.
   template <Object Derived>
   Weight(const Eigen::EigenBase<Derived>& entries) {  // NOLINT(google-explicit-constructor)
-    if constexpr (Derived::ColsAtCompileTime == 1 && Size > 1) {
+    constexpr bool diagonal = Derived::ColsAtCompileTime == 1 && Size > 1;
+    if (entries.rows() != Size || entries.cols() != (diagonal ? 1 : Size)) {
+      matrix.setConstant(not_a_number);
+    } else if constexpr (diagonal) {
       matrix = entries.derived().asDiagonal();
     } else {
       matrix = entries.derived();
@@ -52,6 +57,8 @@ struct QuadraticStateCost {
 /// Q(x) + uᵀ R u for any function Q of the state.
 template <Object StateCost, int Controls>
 struct StatePlusEffort {
+  static constexpr bool thread_safe = costate::thread_safe<StateCost>;
+
   StatePlusEffort(StateCost state_part, const Weight<Controls>& r) : state(std::move(state_part)), R(r.matrix) {}
 
   template <Number T, int States>

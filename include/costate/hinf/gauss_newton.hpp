@@ -24,6 +24,14 @@ class LeastSquaresRule {
     for (int k = 1; k < Model::outputs; ++k) {  // no output may fail once the first has changed P
       if (!std::isfinite(4 * covariance_.variance_along(h.col(k)))) return Outcome::overflow;
     }
+    // Nor may the move overflow afterwards. Only an enormous error can bring that about.
+    const S size = sample.error.squaredNorm();
+    if (!std::isfinite(square(size * covariance_.diagonal().maxCoeff()))) [[unlikely]] {
+      for (int k = 0; k < Model::outputs; ++k) {
+        covariance_.preview(h.col(k), forgetting);
+        if (!std::isfinite(size * covariance_.gain().squaredNorm() * 4 * Model::outputs)) return Outcome::overflow;
+      }
+    }
     move.setZero();
     for (int k = 0; k < Model::outputs; ++k) {
       if (!covariance_.absorb(h.col(k), forgetting)) return Outcome::overflow;

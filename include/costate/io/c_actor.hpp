@@ -48,7 +48,7 @@ template <Real S, InputModel G>
 }
 
 /// The file of an actor whose control is `law(file, x)`.
-template <Object Actor, Object Law>
+template <irl::ActorType Actor, std::copy_constructible Law>
 Result<std::string> actor_in_c(const Actor& actor, const ExportOptions& options, const Law& law) {
   using S = typename Actor::Scalar;
   using X = Vector<S, Actor::states>;

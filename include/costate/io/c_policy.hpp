@@ -31,6 +31,7 @@ class PolicyInC {
     if (timed()) file.notes += "\n * `step` counts from 0.";
 
     const auto x = symbols<S, states>(file.body, "state");
+    if (!BuiltInFeatures<Features>) file.guard(x);
     Vector<T, inputs> z =
         supplied_ ? file.template supplied<inputs>("features", "the values of the policy's feature map, before scaling")
                   : features(file.body, 0);
@@ -71,6 +72,9 @@ class PolicyInC {
                         stack(policy_.output.offset, policy_.output.unit).allFinite() &&
                         (!anchor || (stack(anchor->goal, anchor->control).allFinite() && anchor->gain.allFinite() &&
                                      anchor->shape.allFinite()));
+    if (Policy::ModelType::layers.size() > 1 && is_fresh(policy_) && !anchor) {
+      return Status(Code::invalid_argument, "the policy has not been trained: its weights are all zero");
+    }
     if (takes_context && options_.timeless_features) {  // the user's word, put to the test at some steps
       const auto text_at = [&](int step) {
         CBlock block("t");

@@ -27,7 +27,9 @@ void describe(const Archive& file, irl::Actor<S, B, G>& actor) {
     input["fingerprint"].fingerprint(irl::detail::input_at(actor.input, probe_point<G::states>()).reshaped());
   }
   file["inverse_weight"].matrix(actor.inverse_weight);
+  const auto before = convert<float>(actor.limit);
   file["limit"].vector(actor.limit, Range::any);
+  file["limit"].require((convert<float>(actor.limit).array() <= before.array()).all(), "no wider than the object's");
   file["limit"].require((actor.limit.array() > 0).all(), "positive");
 }
 

@@ -74,7 +74,7 @@ void describe_descent(const Archive& file, ndo::DescentState<S>& descent) {
   }
 }
 
-template <ControlProblem P, TrainablePolicy Policy, Object Engine>
+template <ControlProblem P, TrainablePolicy Policy, SweepEngine Engine>
 void describe_checkpoint(const Archive& file, const ndo::Trainer<P, Policy, Engine>& trainer,
                          ndo::Checkpoint<Policy>& saved) {
   auto& [best, current, summary, begun, descent, state_unit, best_score, milestone, before_escalation, idle_checks,

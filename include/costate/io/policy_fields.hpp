@@ -21,6 +21,12 @@ void describe_limits(const Archive& file, Limits<S, Controls>& limits) {
   file["low"].vector(wide.low, Range::any);
   file["high"].vector(wide.high, Range::any);
   file.require(wide.validate());
+  const Limits<float, Controls> before = limits.template as<float>();
+  const Limits<float, Controls> after = wide.template as<float>();
+  if ((after.low.array() < before.low.array()).any() || (after.high.array() > before.high.array()).any()) {
+    file.require(Status(Code::invalid_argument, wide.low, " to ", wide.high, " is wider than the object's ", limits.low,
+                        " to ", limits.high));
+  }
   limits = wide.template as<S>();
 }
 

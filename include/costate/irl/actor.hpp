@@ -34,6 +34,10 @@ struct ActorCalls {
   }
 };
 
+/// An `Actor` or a `DirectActor`.
+template <class T>
+concept ActorType = std::derived_from<T, ActorCalls<T, typename T::Scalar, T::states, T::controls>>;
+
 /// v = -½ R⁻¹ g(x)ᵀ ∇V(x): equation (22). Control j is v[j], or λ tanh(v[j] / λ) if it has a limit λ.
 template <Real S, Basis B, InputModel G>
 struct Actor : ActorCalls<Actor<S, B, G>, S, B::inputs, G::controls> {

@@ -67,7 +67,7 @@ template <Real S, int States, int Controls, std::invocable<const Vector<S, State
 }  // namespace detail
 
 /// A blend as a `Controller`: what the online learner runs.
-template <Object A, Controller<A::states> First>
+template <ActorType A, Controller<A::states> First>
 struct BlendedPolicy {
   using S = typename A::Scalar;
 

@@ -41,7 +41,12 @@ class Learner {
   Vector<S, controls> control(double time, const Values<states, S>& x) {
     collect_orders();
     if (x.vector.allFinite()) guard(x.vector);
-    return running_.control(x.vector, {ticks_, time, {}, {}});
+    const Context<double> at{ticks_, time, {}, {}};
+    const bool may_return = orders_.adopted.share < 1 || (orders_.probation && orders_.probation->fallback.share < 1);
+    if (running_.share == 1 && may_return && x.vector.allFinite()) {
+      FirstRef::to(running_.first, at)(x.vector);  // keeps its memory current, if it has any
+    }
+    return running_.control(x.vector, at);
   }
 
   /// Records the state and the control applied from now on, which may be probed, clipped or anyone's. `cost`, if
@@ -107,12 +112,20 @@ class Learner {
     return {running_.actor.critic.basis, recursive_ ? recursive_->weights() : orders_.critic};
   }
 
-  /// A copy of the adopted policy, never one on trial. Once its `share` is 1, its `actor` alone is the policy.
+  /// A copy of the adopted policy, never one on trial.
   [[nodiscard]] PolicyType policy() const {
     PolicyType adopted = running_;
     adopted.actor.critic.weights = orders_.adopted.weights;
     adopted.share = orders_.adopted.share;
     return adopted;
+  }
+
+  /// The adopted policy as an actor, to save or export. It fails while that policy is partly the first one, since its
+  /// actor alone has then passed no trial.
+  Result<ActorOf<S, P>> actor() const {
+    if (orders_.adopted.share == 1) return policy().actor;
+    return Status(Code::no_solution, "the actor is only ", 100 * orders_.adopted.share,
+                  "% of the adopted policy, and the first policy is the rest");
   }
 
  private:
@@ -144,23 +157,37 @@ class Learner {
     running_.share = policy.share;
   }
 
-  /// Falls back at once outside the envelope. The next trial waits until the state is back in the region.
+  /// Falls back at once outside an envelope. After a trial that left its own, the next waits until the state is back in
+  /// the region.
   void guard(const Vector<S, states>& x) {
     const auto inside = [&](const Vector<S, states>& bound) { return (x.cwiseAbs().array() <= bound.array()).all(); };
-
-    if (recovering_) {
-      recovering_ = !inside(reach_);
-      if (!recovering_) run(orders_.running);
-    } else if (!inside(orders_.envelope)) {
-      run(orders_.fallback);
-      if (turn_.get() != Turn::tick) return;  // a later tick that is outside reports it
-      breach_ = x;
+    if (recovering_ && inside(reach_)) {
+      recovering_ = false;
+      run(orders_.running);
+    }
+    if (orders_.progress.phase == Phase::trial && !recovering_ && turn_.get() == Turn::tick) {
+      if (inside(orders_.envelope)) return;
+      breach_ = {x, std::nullopt};
       hand_over();
+    } else if (orders_.probation && !inside(orders_.probation->envelope)) {
+      lapse_ = {x, orders_.probation};
+      revoke();
     }
   }
 
+  /// Drops the policy that broke its probation, and tells the supervisor unless it is busy.
+  [[gnu::cold]] void revoke() {
+    orders_.adopted = lapse_->probation->fallback;
+    orders_.probation.reset();
+    recovering_ = false;
+    run(orders_.adopted);
+    if (turn_.get() != Turn::tick) return;
+    breach_ = std::exchange(lapse_, std::nullopt);
+    hand_over();
+  }
+
   [[gnu::cold]] void hand_over() {
-    if (!breach_) run(orders_.adopted);
+    run(orders_.adopted);
     if (recursive_) tracked_ = recursive_->weights();
     turn_.set(Turn::solver);
   }
@@ -182,6 +209,7 @@ class Learner {
     run(recovering_ ? orders_.adopted : orders_.running);
     breach_.reset();
     turn_.set(Turn::tick);
+    if (lapse_) revoke();
   }
 
   PolicyType running_;
@@ -193,7 +221,8 @@ class Learner {
   typename Supervisor::OrdersType orders_;
   bool solve_in_tick_;
   Vector<S, P::BasisType::size> tracked_ = decltype(tracked_)::Zero();
-  std::optional<Vector<S, states>> breach_;
+  std::optional<typename Supervisor::BreachType> breach_;  // handed to the solver
+  std::optional<typename Supervisor::BreachType> lapse_;   // of a probation, while the solver was busy
   Status sample_status_;
   SharedTurn turn_;
   int ticks_ = 0;

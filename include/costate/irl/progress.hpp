@@ -34,15 +34,29 @@ struct Progress {
 
 namespace detail {
 
+/// Guards the running of an adopted policy that only its cost speaks for.
+template <Real S, int States, int Size>
+struct Probation {
+  Blend<S, Size> fallback;  ///< takes over for good where a state leaves the envelope
+  Vector<S, States> envelope;
+};
+
+/// The state left an envelope.
+template <Real S, int States, int Size>
+struct Breach {
+  Vector<S, States> state;
+  std::optional<Probation<S, States, Size>> probation;  ///< the one that was broken; none if it was a trial's
+};
+
 /// What the supervisor tells the control tick.
 template <Real S, int States, int Size>
 struct Orders {
   Progress progress;
   Vector<S, Size> critic = Vector<S, Size>::Zero();
   Blend<S, Size> adopted, running;
-  Blend<S, Size> fallback;  ///< takes over at once where a state leaves the envelope
-  Vector<S, States> envelope = Vector<S, States>::Constant(std::numeric_limits<S>::infinity());
-  Index intervals = 0;  ///< report back when the recording has this many
+  Vector<S, States> envelope = Vector<S, States>::Zero();  ///< of a trial, beyond which `adopted` takes over at once
+  std::optional<Probation<S, States, Size>> probation;     ///< of `adopted`
+  Index intervals = 0;                                     ///< report back when the recording has this many
 };
 
 }  // namespace detail

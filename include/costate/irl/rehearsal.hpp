@@ -69,7 +69,8 @@ class Rehearsal {
   }
 
   /// Until the state is near the goal, which the local model answers for, and by the critic from there. It is not
-  /// finite for a run that blows up.
+  /// finite for a run that blows up, or if the new policy is still far off at the last step and its value is not
+  /// falling.
   [[nodiscard]] double cost_from(const State& start, const Cast& cast, const typename E::Policy& policy,
                                  double longest_step) const {
     const P& setup = cast.evaluator.setup();
@@ -85,7 +86,15 @@ class Rehearsal {
     };
     Vector<S, n + 1> joint = stack(start, Vector<S, 1>(S{0}));
     double time = 0;
-    for (int k = 0; k < max_steps && setup.discount_rate * time < 7; ++k) {
+    const auto to_go = [&] {
+      const S value = Critic<S, typename P::BasisType>{setup.basis, cast.critic}(slice<0, n>(joint));
+      return exp(-setup.discount_rate * time) * max(static_cast<double>(value), 0);
+    };
+    double halfway = 0;  // V + cost ÷ 3, which falls if V falls by a third of what is spent
+    for (int k = 0; setup.discount_rate * time < 7; ++k) {
+      if (k == max_steps / 2) halfway = to_go() + joint[n] / 3;
+      if (k == max_steps && &policy == &cast.policy && !(to_go() + joint[n] / 3 < halfway)) return infinity;
+      if (k == max_steps) break;
       const double size = size_of(joint);
       if (!(size < 1e4)) return infinity;
       if (size < 0.03) break;
@@ -95,8 +104,7 @@ class Rehearsal {
       joint = integrate<Rk4>(rate, joint, time, step);
       time += step;
     }
-    const S to_go = Critic<S, typename P::BasisType>{setup.basis, cast.critic}(slice<0, n>(joint));
-    return static_cast<double>(joint[n]) + exp(-setup.discount_rate * time) * max(static_cast<double>(to_go), 0);
+    return static_cast<double>(joint[n]) + to_go();
   }
 
   Motion<S, typename P::Input, degree> motion_;

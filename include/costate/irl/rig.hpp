@@ -43,6 +43,10 @@ class Rig {
 
   /// Runs a learner in the loop for `duration` seconds from `start`.
   template <Object L>
+    requires requires(L& learner, const State<P>& x) {
+      learner.new_run();
+      learner.control(0.0, x);
+    }
   Status run(L& learner, const Values<n>& start, double duration) {
     learner.new_run();
     return loop([&](double time, const State<P>& x) { return convert<double>(learner.control(time, x)); },

@@ -21,6 +21,7 @@ class Supervisor {
 
  public:
   using OrdersType = Orders<S, P::states, P::BasisType::size>;
+  using BreachType = Breach<S, P::states, P::BasisType::size>;
 
   struct Batch {
     typename E::Data& data;
@@ -49,12 +50,13 @@ class Supervisor {
     }
   }
 
-  /// Takes the news that the state `x` left the envelope.
-  void abort(const Batch& batch, const State& x) {
-    const Status cause(Code::diverged, "the state ", x, " left the envelope ", orders_.envelope);
-    if (progress().phase == Phase::trial) return roll_back(batch, cause, true);
-    orders_.adopted = orders_.fallback;
-    standing_ = {};
+  /// Takes the news that the state left an envelope.
+  void abort(const Batch& batch, const BreachType& breach) {
+    const Status cause(Code::diverged, "the state ", breach.state, " left the envelope ",
+                       breach.probation ? breach.probation->envelope : orders_.envelope);
+    if (!breach.probation) return roll_back(batch, cause, true);
+    orders_.adopted = breach.probation->fallback;
+    orders_.probation.reset();
     reference_ = earlier_reference_;
     roll_back(batch, cause, false);
   }
@@ -167,6 +169,7 @@ class Supervisor {
     const auto loop_gain = [&](const typename E::Policy& policy) {
       return period_ * evaluator_.loop_rate(batch.first, policy, target_.critic);
     };
+    // A first policy may pass the limit, and the way from it to a slower one then begins there.
     const double limit = max(options().max_loop_gain, loop_gain(orders_.adopted));
     // Part of the way from a policy that does not stabilise, nothing is known to be safe.
     for (; halvings_ <= (stabilises_ ? options().max_halvings : 0); ++halvings_, step_ /= 2) {
@@ -189,7 +192,6 @@ class Supervisor {
       }
       enter(batch, Phase::trial, cause);
       orders_.running = candidate;
-      orders_.fallback = orders_.adopted;
       const auto& given = evaluator_.setup().envelope;
       orders_.envelope = given ? convert<S>(*given) : State(static_cast<S>(options().envelope_factor) * reach_);
       orders_.intervals = trial_intervals_;
@@ -223,13 +225,13 @@ class Supervisor {
       return roll_back(batch, unproven, false);
     }
     // A policy that only its cost speaks for stays on probation.
-    standing_ = trusted_ ? Probation{} : Probation{orders_.adopted, 2 * orders_.envelope};
+    orders_.probation.reset();
+    if (!proven) orders_.probation = {orders_.adopted, 2 * orders_.envelope};
     earlier_reference_ = reference_;
     orders_.adopted = orders_.running;
     ++progress().updates;
     progress().status = {};
     progress().phase = Phase::collecting;
-    resume_adopted();
     propose(batch);
   }
 
@@ -297,26 +299,15 @@ class Supervisor {
     progress().phase = phase;
     progress().status = status;
     orders_.intervals = options().batch;
-    resume_adopted();
-  }
-
-  void resume_adopted() {
     orders_.running = orders_.adopted;
-    orders_.fallback = standing_.fallback;
-    orders_.envelope = standing_.envelope;
   }
-
-  struct Probation {
-    typename E::Policy fallback{};
-    State envelope = State::Constant(std::numeric_limits<S>::infinity());
-  };
 
   E evaluator_;
   Rehearsal<S, P> rehearsal_;
   OrdersType orders_;
   Fit reference_, earlier_reference_;  // the critics of the adopted policy and of the one before
   Fit target_;                         // what the step is towards
-  Probation standing_;
+
   Status verdict_;  // why learning stopped
   State reach_ = State::Zero();
   double baseline_ = 0, baseline_variance_ = 0, period_ = 0;

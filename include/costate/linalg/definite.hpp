@@ -11,7 +11,7 @@ enum class Definiteness : std::uint8_t { semidefinite, definite };
 /// unit diagonal, so the units of the variables do not matter.
 inline Status require_positive(std::string_view name, const Eigen::Ref<const Eigen::MatrixXd>& weight,
                                Definiteness kind, double rounding = 1e-10) {
-  if (!weight.allFinite()) return Status(Code::not_finite, name, " is not finite");
+  if (!weight.allFinite()) return Status(Code::not_finite, name, " is not finite, or was given with the wrong size");
   const bool strict = kind == Definiteness::definite;
   const Status indefinite(Code::invalid_argument, name, " is not positive ", strict ? "definite" : "semidefinite");
   const Index size = weight.rows();

@@ -34,6 +34,15 @@ class FactoredCovariance {
     return sum;
   }
 
+  /// Sets `gain()` as `absorb` would, and leaves P as it is.
+  void preview(const Regressor& x, S noise) {
+    const S total = noise + variance_along(x);
+    gain_.setZero();
+    for (Index j = 0; j < x.size(); ++j) {
+      for (Index i = 0; i <= j; ++i) gain_[i] += upper_(i, j) * (diagonal_[j] * projected_[j] / total);
+    }
+  }
+
   /// Takes in a measurement of xᵀw whose noise has variance `noise` > 0, and sets `gain()` to P x / (noise + xᵀP x).
   /// If xᵀP x is not finite, it changes nothing and returns false.
   [[nodiscard]] bool absorb(const Regressor& x, S noise) {

@@ -50,9 +50,8 @@ class Descent {
 
   Descent(Method method, int batch) : method_(method), costs_(static_cast<std::size_t>(batch)) {}
 
-  /// One step on the next batch of `source`, through `policy`, whose weights are overwritten. `sweep` is a `Sweep` or
-  /// offers the same calls.
-  template <Object Engine, ScenarioSource<typename P::ScenarioType> Source>
+  /// One step on the next batch of `source`, through `policy`, whose weights are overwritten.
+  template <SweepEngine Engine, ScenarioSource<typename P::ScenarioType> Source>
   BatchCost step(DescentState<S>& state, Engine& sweep, Policy& policy, const Source& source,
                  const State<P>& state_unit, int full_horizon) {
     set_weights(policy, state.weights);

@@ -1,41 +1,35 @@
 #pragma once
 
 #include <costate/optimal/hidden_modes.hpp>
-#include <costate/optimal/poles.hpp>
-#include <costate/policy/neural_policy.hpp>
+#include <costate/optimal/rest_point.hpp>
+#include <costate/policy/knowledge.hpp>
 
-// What can be told about a problem and a policy before any training.
+// What can be told about a problem and a policy from their linearisations and settings.
 
 namespace costate::ndo {
 
-/// Whether built-in features show a policy every state. What the user's own map shows is not known.
-template <TrainablePolicy Policy>
-inline constexpr bool sees_whole_state = [] {
-  using Features = typename Policy::FeatureMap;
-  if constexpr (BuiltInFeatures<Features>) {
-    for (int i = 0; i < Policy::states; ++i) {
-      if (!Features::is_observed(i)) return false;
-    }
+/// Fails if a policy holds something of another problem that training would not change.
+template <ControlProblem P, TrainablePolicy Policy>
+Status require_made_for(const P& problem, const Policy& policy) {
+  using S = typename Policy::Scalar;
+  const auto other = [](std::string_view what, const MessagePart auto& its, const MessagePart auto& wanted) {
+    return Status(Code::invalid_argument, "the policy was made for the ", what, " ", its, ", not ", wanted,
+                  ": make a new one, and ndo::fit it to this one for a warm start");
+  };
+  const auto& goal = problem.task().goal;
+  if (abs(policy.period - problem.period()) > 1e-9 * policy.period)
+    return other("period", policy.period, problem.period());
+  if (goal && policy.anchor && convert<float>(policy.anchor->goal) != convert<float>(convert<S>(*goal))) {
+    return other("goal", policy.anchor->goal, *goal);
   }
-  return BuiltInFeatures<Features>;
-}();
-
-/// Whether a policy reads the step number, or may.
-template <TrainablePolicy Policy>
-inline constexpr bool reads_time = [] {
-  using Features = typename Policy::FeatureMap;
-  if constexpr (BuiltInFeatures<Features>) {
-    return has_feature<Features>(Feature::Kind::progress);
-  } else {
-    return !std::invocable<const Features&, Vector<double, Policy::states>>;
+  if constexpr (BuiltInFeatures<typename Policy::FeatureMap>) {
+    const auto& features = policy.features;
+    if (reads_time<Policy> && features.horizon != problem.horizon())
+      return other("horizon", features.horizon, problem.horizon());
+    if (goal && !Policy::ModelType::wiring.bias && features.centre != *goal)
+      return other("goal", features.centre, *goal);
   }
-}();
-
-/// Whether open-loop solutions know something that no such policy can, so that the gap to them cannot close.
-template <TrainablePolicy Policy, ControlProblem P>
-[[nodiscard]] bool is_clairvoyant(const P& problem) {
-  return problem.task().has_process_noise() || problem.task().has_sensor_noise() || P::parameter_size > 0 ||
-         problem.has_reference_signal() || (BuiltInFeatures<typename Policy::FeatureMap> && !sees_whole_state<Policy>);
+  return {};
 }
 
 /// Fails if the controls move nothing, if the goal is not an equilibrium, or if the plant has an unstable mode that no
@@ -89,6 +83,18 @@ Status require_controllable(const P& problem) {
                   ": a mode grows by a factor of ", abs(mode), " a step, and no control reaches it");
   }
   return {};
+}
+
+/// Fails if the closed loop has an equilibrium near the goal that it leaves, by over a tenth in one horizon.
+template <ControlProblem P, TrainablePolicy Policy>
+Status require_stable_goal(const P& problem, const Policy& policy) {
+  const auto rest = rest_point(problem, policy);
+  double growth = 0;
+  for (int i = 0; rest && rest->poles && i < P::states; ++i) growth = max(growth, abs((*rest->poles)[i]));
+  if (std::pow(growth, problem.horizon()) <= 1.1) return {};
+  return Status(Code::no_solution,
+                "the best policy found does not stabilise the goal: a mode there grows by a factor of ", growth,
+                " a step", sees_whole_state<Policy> ? "" : "; it may need to see more of the state");
 }
 
 }  // namespace costate::ndo

@@ -30,12 +30,6 @@ struct [[nodiscard]] FitSummary {
   explicit operator bool() const { return status.ok(); }
 };
 
-/// Whether a policy is as `neural_policy` made it, so that a trainer may choose its scaling and first weights.
-template <TrainablePolicy Policy>
-[[nodiscard]] bool is_fresh(const Policy& policy) {
-  return for_all<Policy::ModelType::weight_count>([&](int i) { return policy.model.weights()[i] == 0; });
-}
-
 /// Scales a fresh policy's inputs and outputs to those of the examples.
 template <TrainablePolicy Policy>
 void scale_to(Policy& policy, const ExamplesFor<Policy>& examples) {
@@ -52,10 +46,14 @@ void scale_to(Policy& policy, const ExamplesFor<Policy>& examples) {
   }
 }
 
-/// Random hidden layers under an output near zero.
+/// Random hidden layers under an output near zero. That is moved off a limit, where it would have no gradient.
 template <TrainablePolicy Policy>
 void randomise(Policy& policy, Random random) {
   policy.model.randomise(random, Policy::ModelType::layers.size() > 1 ? 0.01 : 0);
+  for (int i = 0; i < Policy::controls && Policy::ModelType::wiring.bias; ++i) {
+    auto& offset = policy.output.offset[i];
+    if (offset <= policy.limits.low[i] || offset >= policy.limits.high[i]) offset = policy.limits.neutral()[i];
+  }
 }
 
 namespace detail {

@@ -5,6 +5,7 @@
 #include <costate/ndo/fit.hpp>
 #include <costate/ndo/options.hpp>
 #include <costate/ndo/set_point.hpp>
+#include <costate/optimal/cheapest_rest.hpp>
 #include <costate/optimal/dynamic_programming.hpp>
 #include <costate/optimal/open_loop.hpp>
 
@@ -53,15 +54,27 @@ class Guide {
   /// surveyed plans. A deadline, for one, can make LQR a poor choice even near the goal.
   Status anchor(Policy& policy) const {
     if (Status status = hold_set_point(problem_, policy, 0.02); !status) return status;
-    for (int attempt = 0; attempt < 8 && !is_clairvoyant<Policy>(problem_) && handover_loss(*policy.anchor) > 1e-3;
-         ++attempt) {
-      for (Index i = 0; i < policy.anchor->shape.size(); ++i) policy.anchor->shape(i) *= 2;
+    auto& anchor = *policy.anchor;
+    // Where it is cheapest to rest must lie well inside, or the network would hold the plant there, short of the goal.
+    const State<P> offset = cheapest_rest(problem_, *trim(problem_));
+    const auto reaches = [&](double margin) {
+      const auto shaped = times<P::states>(anchor.shape.data(), convert<S>(offset));
+      return square(margin) * dot(shaped, shaped) < 1;
+    };
+    if (!reaches(3)) {
+      policy.anchor.reset();
+      return Status(Code::no_solution, "it is cheaper to rest about ", offset,
+                    " from the goal; centre the cost on the goal and on the control that holds it");
+    }
+    for (int attempt = 0;
+         attempt < 8 && !is_clairvoyant<Policy>(problem_) && reaches(6) && handover_loss(anchor) > 1e-3; ++attempt) {
+      for (Index i = 0; i < anchor.shape.size(); ++i) anchor.shape(i) *= 2;
     }
     return {};
   }
 
   /// The `attempt`th try, from 1, at a better valley than the one that `policy` is in.
-  template <Object Engine>
+  template <SweepEngine Engine>
   void escalate(Policy& policy, int attempt, Engine& sweep) {
     if constexpr (P::states <= 2 && P::controls <= 2 && P::reference_size == 0) {
       if (attempt == 1 && imitate_grid(policy)) return;
@@ -195,7 +208,7 @@ class Guide {
   }
 
   /// Fits the policy to the best plans from many starts, and then also to plans from the states where it fails.
-  template <Object Engine>
+  template <SweepEngine Engine>
   void imitate_plans(Policy& policy, int attempt, Engine& sweep) {
     OpenLoopSolver<P> solver = solver_for(fresh_starts(32 * attempt), 1e-4);
     solver.follow(policy);
@@ -222,7 +235,7 @@ class Guide {
 
   /// Starts for `count` more plans: states early in the costliest one in `odds` of the policy's rollouts. Where time
   /// matters, only true starts will do.
-  template <Object Engine>
+  template <SweepEngine Engine>
   [[nodiscard]] Scenarios trouble_spots(const Policy& policy, int count, int odds, Engine& sweep) {
     const auto draws = problem_.draws(Random(random_.bits()));
     std::vector<double> costs(static_cast<std::size_t>(count) * static_cast<std::size_t>(min(odds, 128)));
@@ -234,6 +247,7 @@ class Guide {
       auto& scenario = spots.emplace_back(draws(worst - costs.begin()));
       if (reads_time<Policy> || problem_.has_reference_signal()) continue;
       const auto run = simulate(problem_, shared(policy), scenario);
+      if (run.states.cols() == 0) continue;  // the start is not finite
       scenario.start = column_of(run.states, early_step(static_cast<int>(run.states.cols() / 3), random_));
     }
     return spots;

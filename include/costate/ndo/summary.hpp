@@ -8,7 +8,7 @@ namespace costate::ndo {
 enum class Stop : std::uint8_t {
   running,          ///< it has not
   converged,        ///< the gap is within `target_gap`, or on a plateau within `acceptable_gap`
-  plateau,          ///< the cost stopped falling, and noise or hidden state keeps the gap from closing
+  plateau,          ///< the cost stopped falling, and noise or hidden state may keep the gap from closing
   stalled,          ///< the cost stopped falling, and the gap is still open
   time_limit,       ///< `max_seconds`
   iteration_limit,  ///< `max_iterations`
@@ -17,20 +17,21 @@ enum class Stop : std::uint8_t {
 };
 
 [[nodiscard]] inline std::string_view describe(Stop stop) {
-  constexpr std::array<std::string_view, 8> words{"running",
-                                                  "converged",
-                                                  "plateau: noise or hidden state keeps the gap open",
-                                                  "stalled: the cost stopped falling with the gap still open",
-                                                  "time limit",
-                                                  "iteration limit",
-                                                  "stopped by the observer",
-                                                  "failed"};
+  constexpr std::array<std::string_view, 8> words{
+      "running",
+      "converged",
+      "plateau: the cost stopped falling; noise or hidden state may keep the gap open",
+      "stalled: the cost stopped falling with the gap still open",
+      "time limit",
+      "iteration limit",
+      "stopped by the observer",
+      "failed"};
   return words[static_cast<std::size_t>(stop)];
 }
 
 /// Where training stands. The costs are means over the validation starts.
 struct [[nodiscard]] Summary {
-  Status status;  ///< bad input, a problem with no answer, or a best policy that still blows up
+  Status status;  ///< bad input, a problem with no answer, or a best policy that is unstable
   Stop stop = Stop::running;
   double cost = infinity;                ///< of the best policy so far
   double open_loop_cost = not_a_number;  ///< of the best control sequences found; NaN until they are looked for

@@ -14,7 +14,7 @@ struct NoObserver {
 };
 
 /// Steps a trainer until it stops, showing its progress on a terminal.
-template <ControlProblem P, TrainablePolicy Policy, Object Engine, Observer Watch = NoObserver>
+template <ControlProblem P, TrainablePolicy Policy, SweepEngine Engine, Observer Watch = NoObserver>
 Summary run(Trainer<P, Policy, Engine>& trainer, Watch observer = {}) {
   ProgressLine line(trainer.options().show_progress);
   const Summary& summary = trainer.summary();
@@ -35,7 +35,7 @@ Summary run(Trainer<P, Policy, Engine>& trainer, Watch observer = {}) {
 }
 
 /// Trains a policy, and leaves in it the best weights found. A policy that is not fresh continues from its own.
-template <template <class, class> class Engine = Sweep, ControlProblem P, TrainablePolicy Policy,
+template <template <ControlProblem, TrainablePolicy> class Engine = Sweep, ControlProblem P, TrainablePolicy Policy,
           Observer Watch = NoObserver>
 Summary train(const P& problem, Policy& policy, const Options& options = {}, Watch observer = {}) {
   Trainer<P, Policy, Engine<P, Policy>> trainer(problem, policy, options);

@@ -6,8 +6,8 @@
 namespace costate::ndo {
 
 /// Training as a state with `step()`. The policy that it is given always holds the best weights so far, and is
-/// untouched if the input is bad. `Engine` computes costs and gradients: a `Sweep`, or what offers the same calls.
-template <ControlProblem P, TrainablePolicy Policy, Object Engine = Sweep<P, Policy>>
+/// untouched if the input is bad.
+template <ControlProblem P, TrainablePolicy Policy, SweepEngine Engine = Sweep<P, Policy>>
 class Trainer {
  public:
   using S = typename Policy::Scalar;
@@ -111,11 +111,17 @@ class Trainer {
 
   void finish(Stop stop) {
     state_->summary.stop = stop;
-    if (!state_->begun || state_->best_score.blown_up == 0) return;
+    const bool gave_up = stop == Stop::stalled || stop == Stop::plateau;
+    if (!state_->begun) return;
+    if (state_->best_score.blown_up == 0) {
+      if (!gave_up || state_->best.anchor) return;
+      if (const Status status = require_stable_goal(problem_, state_->best); !status) fail(status);
+      return;
+    }
     const BatchCost cost = sweep_.cost(state_->best, scored_starts(), validation_starts());
     state_->summary.status = Status(cost.status.code(), "under the best policy found, ", cost.blown_up, " of ",
                                     cost.count, " validation rollouts blow up; ", cost.status.message());
-    if (stop == Stop::stalled || stop == Stop::plateau) state_->summary.stop = Stop::failed;
+    if (gave_up) state_->summary.stop = Stop::failed;
   }
 
   void begin() {
@@ -123,10 +129,12 @@ class Trainer {
     Summary& summary = state.summary;
     if (Status status = check_starts(); !status) return fail(status);
     if (Status status = require_controllable(problem_); !status) return fail(status);
+    if (Status status = require_made_for(problem_, policy_); !status) return fail(status);
     if (automatic()) {
       auto guide = this->guide();
       if (Status status = guide.survey(); !status) return fail(status);
       state.state_unit = guide.spread();
+      summary.set_point = anchor(guide);
       if (is_fresh(state.current)) make_first_policy(guide);
     } else if (is_fresh(state.current)) {
       randomise(state.current, random(Stream::weights));
@@ -148,16 +156,21 @@ class Trainer {
     return {};
   }
 
+  /// Anchors the current policy if it can be, or says why not. A linear policy holds its goal as it is.
+  Status anchor(const Guide<P, Policy>& guide) {
+    Policy& policy = state_->current;
+    if (!options_.hold_set_point || !problem_.task().goal || policy.anchor || Policy::ModelType::layers.size() == 1)
+      return {};
+    if constexpr (sees_whole_state<Policy> && !reads_time<Policy> && P::reference_size == 0) {
+      return guide.anchor(policy);
+    } else {
+      return Status(Code::no_solution, "that needs built-in features of the whole state, with no reference or time");
+    }
+  }
+
   /// The better of a policy that does nothing and one fitted to the survey.
   void make_first_policy(Guide<P, Policy>& guide) {
     Policy& policy = state_->current;
-    constexpr bool can_anchor = Policy::ModelType::layers.size() > 1 && sees_whole_state<Policy> &&
-                                !reads_time<Policy> && P::reference_size == 0;
-    if constexpr (can_anchor) {
-      if (options_.hold_set_point && problem_.task().goal && !policy.anchor) {
-        state_->summary.set_point = guide.anchor(policy);
-      }
-    }
     guide.initialise(policy);
     keep_if_best();
     guide.imitate_survey(policy);
@@ -191,9 +204,9 @@ class Trainer {
       policy_.take_parameters(state.current);
       summary.cost = score.cost();
       if (summary.escalations > 0) {
-        // The gap is measured on the first starts alone, so their cost stands unless it hides a runaway on the rest.
+        // The gap is measured on the first starts alone, so their cost stands unless it hides failures on the rest.
         const double first = sweep_.cost(state.best, options_.validation_starts, validation_starts()).mean();
-        if (relative_gap(summary.cost, first) < 0.5) summary.cost = first;
+        if (summary.cost <= first + 4 * yardstick().standard_error()) summary.cost = first;
       }
       yardstick().publish();
     }

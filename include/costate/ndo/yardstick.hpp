@@ -17,6 +17,14 @@ class Yardstick {
   /// To the solutions so far; NaN if there are none.
   [[nodiscard]] double gap() const { return relative_gap(state_.summary.cost, mean_cost(options_.validation_starts)); }
 
+  /// Of the solutions' mean cost: how far luck in the draw of the starts moves a mean. NaN if there are none.
+  [[nodiscard]] double standard_error() const {
+    const double mean = mean_cost(options_.validation_starts);
+    double squares = square(rounding * mean * options_.validation_starts);
+    for (Index i = 0; i < state_.open_loop_costs.size(); ++i) squares += square(state_.open_loop_costs[i] - mean);
+    return sqrt(squares) / options_.validation_starts;
+  }
+
   /// Puts the gap in the summary. A policy that beats the solutions shows only that they are out of date.
   void publish() {
     const bool known = gap() > -rounding;

@@ -123,7 +123,7 @@ Result<GridPolicy<P::states, P::controls>> solve_on_grid(const P& problem, const
     const double cost = problem.terminal(grid.node(i), problem.context(scenario, problem.horizon()));
     policy.value[i] = cost < Backup::unreachable ? cost : Backup::unreachable;
   }
-  const int threads = P::thread_safe ? available_threads(options.threads) : 1;
+  const int threads = problem.threads(options.threads);
   constexpr Index share = 64 * L::width;
   for (int k = problem.horizon() - 1; k >= 0; --k) {
     if (clock.expired()) return Status(Code::limit_exceeded, "time ran out with ", k + 1, " steps of the grid left");

@@ -60,7 +60,7 @@ class OpenLoopSolver {
         options_(options),
         clock_(options.max_seconds),
         status_(first_failure({problem.validate_dynamics(), options.validate()})),
-        threads_(P::thread_safe ? available_threads(options.threads) : 1) {
+        threads_(problem.threads(options.threads)) {
     add(scenarios);
     if (!status_) return;
     periodic_ = periodic_states(problem_);

@@ -78,7 +78,8 @@ Result<Equilibrium<P::states, P::controls>> trim(const P& problem) {
   for (int i = 0; i < P::states; ++i) {
     for (int j = 0; j < m; ++j) typical[i] += abs(slopes(i, j) * u[j]);
     if (abs(residual[i]) <= 1e-3 * typical[i] + 1e-12) continue;
-    return Status(Code::no_solution, "the goal ", goal, " is not an equilibrium: under ",
+    return Status(Code::no_solution, "the goal ", goal, " is not an equilibrium",
+                  P::parameter_size > 0 ? " at the mean parameters" : "", ": under ",
                   task.goal_control ? "the given control " : "the best control within the limits, ", u, ", state ", i,
                   " moves by ", residual[i] * spread[i], " a step");
   }

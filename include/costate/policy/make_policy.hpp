@@ -73,7 +73,7 @@ template <Real S, Activation Act, Wiring Wired, int... Hidden, ControlProblem P,
   policy.period = problem.period();
   policy.limits = limits.template as<S>();
   policy.fallback = policy.limits.clamp(convert<S>(rest));
-  policy.output.offset = convert<S>(equilibrium ? rest : limits.neutral());
+  policy.output.offset = convert<S>(rest);
   for (int i = 0; i < P::controls; ++i) {
     const double range = limits.high[i] - limits.low[i];
     policy.output.unit[i] = static_cast<S>(range > 0 && range < infinity ? range / 2 : max(abs(rest[i]), 1.0));

@@ -146,8 +146,9 @@ struct NeuralPolicy {
     using T = Single<Scalar>;
     const Vector<Scalar, Model::inputs> z = unwrap(scaled_features(convert<T>(x), at.template as<T>()));
     const Vector<Scalar, controls> u = demand(x, model(z));
-    // A product with zero is zero for finite numbers alone. Unobserved states may be anything.
-    if ((0 * z).sum() + (0 * u).sum() != 0) return std::nullopt;
+    // A product with zero is zero for finite numbers alone. Unobserved states may be anything, but the user's own
+    // map may hide a NaN in one that it reads.
+    if ((0 * z).sum() + (0 * u).sum() != 0 || (!BuiltInFeatures<Features> && !is_finite(x))) return std::nullopt;
     return limits.clamp(u);
   }
 };
@@ -156,5 +157,11 @@ struct NeuralPolicy {
 template <class T>
 concept TrainablePolicy =
     std::same_as<T, NeuralPolicy<typename T::ModelType, typename T::FeatureMap, T::states, T::reference_size>>;
+
+/// Whether a policy is as `neural_policy` made it, so that a trainer may choose its scaling and first weights.
+template <TrainablePolicy Policy>
+[[nodiscard]] bool is_fresh(const Policy& policy) {
+  return for_all<Policy::ModelType::weight_count>([&](int i) { return policy.model.weights()[i] == 0; });
+}
 
 }  // namespace costate

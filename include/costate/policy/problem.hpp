@@ -17,8 +17,6 @@ class Problem {
   static constexpr int states = P::states, controls = P::controls;
   static constexpr int reference_size = References, parameter_size = Parameters;
   static constexpr bool constrained = !std::same_as<Constraints, NoConstraints>;
-  static constexpr bool thread_safe =
-      costate::thread_safe<P> && costate::thread_safe<Cost> && costate::thread_safe<Terminal>;
   using ScenarioType = Scenario<states, References, Parameters>;
   template <Number T>
   using At = Context<T, References, Parameters>;
@@ -108,6 +106,7 @@ class Problem {
     };
     auto next = resized<decltype(value(0.0, ScenarioType()))::RowsAtCompileTime, Parameters>();
     next.signal_ = value;
+    next.signal_thread_safe_ = thread_safe<Signal>;
     return next;
   }
 
@@ -129,6 +128,14 @@ class Problem {
   [[nodiscard]] double period() const { return period_of(plant_); }
   [[nodiscard]] bool has_reference_signal() const { return static_cast<bool>(signal_); }
 
+  /// How many threads may share this problem. `requested` = 0 asks for all.
+  [[nodiscard]] int threads(int requested = 0) const {
+    const bool safe = thread_safe<P> && thread_safe<Cost> && thread_safe<Terminal> && thread_safe<Constraints> &&
+                      starts_.thread_safe() && references_.thread_safe() && parameters_.thread_safe() &&
+                      signal_thread_safe_;
+    return safe ? available_threads(requested) : 1;
+  }
+
   /// One trajectory's draws. The start is the first thing drawn from `scenario.random`, so a reference signal can
   /// repeat that draw.
   [[nodiscard]] ScenarioType draw(Random random) const {
@@ -146,16 +153,7 @@ class Problem {
 
   /// The trajectory from `start` with the mean reference and parameters.
   [[nodiscard]] ScenarioType nominal(const Values<states>& start) const {
-    ScenarioType mean{.start = start.vector};
-    if constexpr (References + Parameters > 0) {
-      constexpr int count = 4096;
-      for (int i = 0; i < count; ++i) {
-        const ScenarioType sample = draws(Random())(i);
-        mean.reference += (sample.reference - mean.reference) / (i + 1);
-        mean.parameters += (sample.parameters - mean.parameters) / (i + 1);
-      }
-    }
-    return mean;
+    return {.start = start.vector, .reference = references_.mean(), .parameters = parameters_.mean()};
   }
 
   /// What the plant and the cost see at a step.
@@ -223,7 +221,8 @@ class Problem {
         terminal_(std::move(terminal)),
         constraints_(std::move(constraints)),
         task_(source.task_),
-        starts_(source.starts_) {
+        starts_(source.starts_),
+        signal_thread_safe_(source.signal_thread_safe_) {
     if constexpr (Source::reference_size == References) references_ = source.references_;
     if constexpr (Source::parameter_size == Parameters) parameters_ = source.parameters_;
     if constexpr (std::same_as<typename Source::ScenarioType, ScenarioType>) signal_ = source.signal_;
@@ -254,6 +253,7 @@ class Problem {
   Distribution<References> references_;
   Distribution<Parameters> parameters_;
   std::function<Vector<double, References>(double, const ScenarioType&)> signal_;
+  bool signal_thread_safe_ = true;
 };
 
 /// A `Problem`.

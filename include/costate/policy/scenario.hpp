@@ -1,7 +1,9 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
+#include <costate/core/parallel.hpp>
 #include <costate/core/samplers.hpp>
 
 namespace costate {
@@ -34,13 +36,30 @@ class Distribution {
   Distribution() = default;
 
   template <Sampler Source>
-  explicit Distribution(Source source) : status_(costate::validate(source)), draw_(std::move(source)) {}
+  explicit Distribution(Source source)
+      : status_(costate::validate(source)), thread_safe_(costate::thread_safe<Source>) {
+    if constexpr (requires { source.expectation(); }) expectation_ = source.expectation();
+    draw_ = std::move(source);
+  }
 
   [[nodiscard]] bool given() const { return static_cast<bool>(draw_); }
+  [[nodiscard]] bool thread_safe() const { return thread_safe_; }
 
   /// Zero if there is no valid distribution.
   Vector<double, Size> operator()(Random& random) const {
     return given() && status_ ? draw_(random) : Vector<double, Size>::Zero();
+  }
+
+  /// Exact if the sampler knows it, and otherwise that of 4,096 draws.
+  [[nodiscard]] Vector<double, Size> mean() const {
+    if (expectation_) return *expectation_;
+    Vector<double, Size> mean = Vector<double, Size>::Zero();
+    Random random;
+    for (int count = 1; count <= 4096 && given(); ++count) {
+      const Vector<double, Size> sample = (*this)(random);
+      for (int i = 0; i < Size; ++i) mean.data()[i] += (sample.data()[i] - mean.data()[i]) / count;
+    }
+    return mean;
   }
 
   Status validate(std::string_view name) const {
@@ -49,6 +68,8 @@ class Distribution {
 
  private:
   Status status_;
+  bool thread_safe_ = true;
+  std::optional<Vector<double, Size>> expectation_;
   std::function<Vector<double, Size>(Random&)> draw_;
 };
 

@@ -59,7 +59,7 @@ class Sweep {
 
   /// `problem` must outlive this. `threads` = 0 asks for all.
   explicit Sweep(const P& problem, int threads = 0) : problem_(&problem) {
-    threads = P::thread_safe ? available_threads(threads) : 1;
+    threads = thread_safe<typename Policy::FeatureMap> ? problem.threads(threads) : 1;
     const double step_bytes = Rollout<P, L>::bytes_per_step + Backpropagation<S, Tanh>::bytes_per_step(Model::layers);
     status_ =
         first_failure({problem.validate_dynamics(),
@@ -235,6 +235,16 @@ class Sweep {
   std::vector<Worker> workers_;
   Eigen::VectorXd gradient_ = Eigen::VectorXd::Zero(Model::weight_count);
   Moments<S> moments_;
+};
+
+/// Computes a trainer's costs and gradients: a `Sweep`, or what offers the same calls.
+template <class T>
+concept SweepEngine = requires(T& engine, const Status& status) {
+  { T::lanes } -> std::convertible_to<int>;
+  { T::distributed } -> std::convertible_to<bool>;
+  { engine.gradient() } -> std::same_as<const Eigen::VectorXd&>;
+  { engine.first_failure_anywhere(status) } -> std::same_as<Status>;
+  { engine.anywhere(true) } -> std::same_as<bool>;
 };
 
 }  // namespace costate

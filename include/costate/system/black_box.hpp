@@ -51,8 +51,16 @@ struct PlainCall {
 template <int Outputs, Object Owner, Number T, int States, int Controls, ContextType At, Object Call>
 [[nodiscard]] Vector<T, Outputs> call_plain(const Owner& owner, const Vector<T, States>& x,
                                             const Vector<T, Controls>& u, const At& at, const Call& call) {
-  return lift(PlainCall<Owner, States, Controls, Outputs, At, Call>{owner, at, call}, stack(x, u),
-              stack(at.reference, at.parameters));
+  const PlainCall<Owner, States, Controls, Outputs, At, Call> plain{owner, at, call};
+  // A lambda or the user's own wrapper hides the flag, and so gets every thread.
+  [[maybe_unused]] const auto turn = [] {
+    if constexpr (declared_thread_safe<Owner>) {
+      return nullptr;
+    } else {
+      return take_turn();
+    }
+  }();
+  return lift(plain, stack(x, u), stack(at.reference, at.parameters));
 }
 
 }  // namespace detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <costate/core/parallel.hpp>
 #include <costate/system/context.hpp>
 
 // What a plant is, and the two calls through which every method reaches one.
@@ -65,10 +66,6 @@ template <Plant P>
     return 1;
   }
 }
-
-/// Whether several threads may call an object at once. It opts out with `static constexpr bool thread_safe = false`.
-template <Object T>
-inline constexpr bool thread_safe = !requires { requires !T::thread_safe; };
 
 /// Names the first size that a would-be plant lacks.
 template <Object P>

@@ -30,20 +30,24 @@ Result<RestPoint<P::states>> rest_point(const P& problem, const C& controller) {
   const auto periodic = periodic_states(problem);
   const auto scenario = problem.nominal(goal);
   const auto at = problem.context(scenario, 0);
-  const auto ask = [&](Object auto& asked, const State<P>& x, int step) {
+  const auto ask = [&](Object auto& law, const State<P>& x, int step) {
     return control_from<P::controls>(
-        asked, x, Context<double, P::reference_size>{step, step * problem.period(), at.reference, {}});
+        law, x, Context<double, P::reference_size>{step, step * problem.period(), at.reference, {}});
   };
   const auto control = [&](const State<P>& x) {
     auto fresh = shared(controller);
     return task.limits.clamp(ask(fresh, x, 0));
   };
 
+  // One with memory answers otherwise than a fresh copy does, once it has seen other states and steps.
   auto used = shared(controller);
-  const State<P> nearby = plus(goal, spread, 1e-2);
-  const Control<P> first = ask(used, nearby, 0);
-  const bool memoryless =
-      ask(used, nearby, problem.horizon() / 2) == first && ask(used, nearby, problem.horizon() - 1) == first;
+  bool memoryless = true;
+  int asked = 0;
+  for (const double away : {1e-2, -1e-2, 1e-5, -1e-5, 1e-2}) {
+    auto fresh = shared(controller);
+    const State<P> x = plus(goal, spread, away);
+    memoryless = memoryless && ask(used, x, asked++ * (problem.horizon() - 1) / 4) == ask(fresh, x, 0);
+  }
   if (!memoryless) {
     const int steps = static_cast<int>(min(20.0 * problem.horizon(), task.max_horizon));
     const auto run =

@@ -48,10 +48,13 @@ Result<RestPoint<P::states>> rest_point(const P& problem, const C& controller) {
     const State<P> x = plus(goal, spread, away);
     memoryless = memoryless && ask(used, x, asked++ * (problem.horizon() - 1) / 4) == ask(fresh, x, 0);
   }
+  const int steps = static_cast<int>(min(20.0 * problem.horizon(), task.max_horizon));
+  const auto run_from_goal = [&] {
+    return simulate(problem.horizon(steps).process_noise(zero).sensor_noise(zero), shared(controller), scenario);
+  };
   if (!memoryless) {
-    const int steps = static_cast<int>(min(20.0 * problem.horizon(), task.max_horizon));
-    const auto run =
-        simulate(problem.horizon(steps).process_noise(zero).sensor_noise(zero), shared(controller), scenario);
+    const auto run = run_from_goal();
+
     if (!run) return run.status;
     const State<P> last = column_of(run.states, steps);
     double movement = 0;
@@ -63,7 +66,13 @@ Result<RestPoint<P::states>> rest_point(const P& problem, const C& controller) {
   }
 
   State<P> x = goal;
-  for (int iteration = 0; iteration < 50 && is_finite(x); ++iteration) {
+  for (int iteration = 0; iteration < 100; ++iteration) {
+    if (iteration == 50) {  // a limit can hide the way, so begin again from where the loop goes
+      const auto run = run_from_goal();
+      if (!run) break;
+      x = column_of(run.states, steps);
+    }
+    if (!is_finite(x)) continue;
     const Control<P> u = control(x);
     const auto plant = linearise(problem.plant(), x, u, at);
     // The step is wide enough for a controller that computes in float.

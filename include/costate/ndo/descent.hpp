@@ -48,17 +48,20 @@ class Descent {
  public:
   using S = typename Policy::Scalar;
 
-  Descent(Method method, int batch) : method_(method), costs_(static_cast<std::size_t>(batch)) {}
+  Descent(Method method, int largest_batch) : method_(method) {
+    costs_.reserve(static_cast<std::size_t>(largest_batch));
+  }
 
-  /// One step on the next batch of `source`, through `policy`, whose weights are overwritten.
+  /// One step on the first `count` scenarios of `source`, through `policy`, whose weights are overwritten.
   template <SweepEngine Engine, ScenarioSource<typename P::ScenarioType> Source>
-  BatchCost step(DescentState<S>& state, Engine& sweep, Policy& policy, const Source& source,
+  BatchCost step(DescentState<S>& state, Engine& sweep, Policy& policy, const Source& source, int count,
                  const State<P>& state_unit, int full_horizon) {
+    costs_.resize(static_cast<std::size_t>(count));
     set_weights(policy, state.weights);
     Tempering<P::states> tempering;
     if (method_ != Method::steepest_descent) {
       if (state.cost_unit == 0) {
-        static_cast<void>(sweep.cost(policy, std::ssize(costs_), source, costs_));
+        static_cast<void>(sweep.cost(policy, count, source, costs_));
         state.cost_unit = typical_cost(infinity);
       }
       tempering.cost_unit = state.cost_unit > 0 ? state.cost_unit : 1;
@@ -71,7 +74,7 @@ class Descent {
       tempering.state_unit = state_unit;
     }
     const bool refresh = automatic && state.preconditioned.wants_moments();
-    const BatchCost batch = sweep.cost_and_gradient(policy, std::ssize(costs_), source, tempering, refresh, costs_);
+    const BatchCost batch = sweep.cost_and_gradient(policy, count, source, tempering, refresh, costs_);
 
     ++state.steps;
     if (method_ == Method::steepest_descent) {
@@ -85,10 +88,10 @@ class Descent {
       automatic ? state.preconditioned.step(sweep.gradient(), rate, change_)
                 : state.adam.step(sweep.gradient(), rate, change_);
     }
-    constexpr int count = Policy::ModelType::weight_count;
+    constexpr int size = Policy::ModelType::weight_count;
     const bool finite =
-        for_all<count>([&](int i) { return abs(state.weights[i] + change_[i]) < std::numeric_limits<S>::max(); });
-    for (int i = 0; i < count && finite; ++i) {
+        for_all<size>([&](int i) { return abs(state.weights[i] + change_[i]) < std::numeric_limits<S>::max(); });
+    for (int i = 0; i < size && finite; ++i) {
       state.weights[i] += change_[i];
       state.average[i] += (automatic ? 0.15 : 1) * (state.weights[i] - state.average[i]);
     }

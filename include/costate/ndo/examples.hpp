@@ -42,16 +42,26 @@ template <int States, int Controls, int References>
   });
 }
 
+/// A size of noise, as a share of each state's spread, drawn evenly on a log scale. Small ones teach the slope at a
+/// plan, and large ones the way back to it.
+struct Jitter {
+  double operator()(Random& random) const {
+    return least < most ? least * std::pow(most / least, random.uniform()) : most;
+  }
+  double least = 0, most = 0;
+};
+
 /// Adds `count` examples from the first `steps` steps of a plan. Each state is moved by normal noise of size `jitter` ×
 /// `spread`, and its control is corrected by the plan's gain, which teaches a policy how to return to the plan.
 template <ControlProblem P>
 void add_examples(ExamplesFor<P>& examples, const P& problem, const typename P::ScenarioType& scenario,
-                  const PlanOf<P>& plan, int count, int steps, bool evenly, double jitter, const State<P>& spread,
+                  const PlanOf<P>& plan, int count, int steps, bool evenly, Jitter jitter, const State<P>& spread,
                   Random& random) {
   for (int i = 0; i < count && plan.cost < infinity; ++i) {
     const int k = evenly ? static_cast<int>(random.index(steps)) : early_step(steps, random);
+    const double size = jitter(random);
     const State<P> x =
-        make_vector<P::states>([&](int j) { return plan.states(j, k) + jitter * spread[j] * random.normal(); });
+        make_vector<P::states>([&](int j) { return plan.states(j, k) + size * spread[j] * random.normal(); });
     const Control<P> u = problem.task().limits.clamp(plan.control(x, k));
     if (is_finite(u)) examples.push_back({{x, seen_at(problem, scenario, k)}, u});
   }

@@ -28,7 +28,7 @@ class Guide {
     solver.try_holding();
     if (!solver.status()) solver.try_resting();
     if (!solver.status()) solver.explore(2);
-    learn_from(solver, 0);
+    learn_from(solver, {});
     spread_ = state_spread(examples_, periodic_);
     surveyed_ = solver.plans();
     survey_starts_ = solver.scenarios();
@@ -46,7 +46,7 @@ class Guide {
 
   /// Fits the policy to the survey.
   void imitate_survey(Policy& policy) {
-    learn_from(survey_starts_, surveyed_, 0.2);
+    learn_from(survey_starts_, surveyed_, {0.2, 0.2});
     refit(policy, 100);
   }
 
@@ -103,12 +103,12 @@ class Guide {
              .threads = options_.threads}};
   }
 
-  void learn_from(const OpenLoopSolver<P>& solver, double jitter) {
+  void learn_from(const OpenLoopSolver<P>& solver, Jitter jitter) {
     learn_from(solver.scenarios(), solver.plans(), jitter);
   }
 
   /// A policy that cannot tell the time should not learn how plans let go as the horizon nears.
-  void learn_from(const Scenarios& scenarios, const std::vector<PlanOf<P>>& plans, double jitter) {
+  void learn_from(const Scenarios& scenarios, const std::vector<PlanOf<P>>& plans, Jitter jitter) {
     examples_.clear();
     const int steps = reads_time<Policy> ? problem_.horizon() : (3 * problem_.horizon() + 3) / 4;
     for (std::size_t i = 0; i < plans.size(); ++i) {
@@ -215,31 +215,53 @@ class Guide {
     solver.try_holding();
     solver.try_resting();
     solver.explore(4 + attempt);
-    const auto extend = [&](const Scenarios& more) {
-      solver.add(more);
+    const auto splice = [&] {
       solver.try_splicing(0, true);
       solver.try_splicing(0, reads_time<Policy>);
       solver.try_splicing(6, true);
     };
-    extend(fresh_starts(128 * attempt));
-    learn_from(solver, 0);
+    solver.add(fresh_starts(128 * attempt));
+    splice();
+    learn_from(solver, {});
     if (examples_.empty()) return;
     spread_ = state_spread(examples_, periodic_);
     initialise(policy);
     for (int round = 0; round <= 4 && !clock_.expired(); ++round) {
-      if (round > 0) extend(trouble_spots(policy, 48 * attempt, 4 << (2 * round), sweep));
-      learn_from(solver, 0.05);
-      refit(policy, 600 * attempt);
+      if (round > 0) {
+        solver.add(trouble_spots(policy, 48 * attempt, 4 << (2 * round), sweep, solver));
+        solver.follow(policy);
+        splice();
+      }
+      learn_from(solver, {0.015, 0.15});
+      refit(policy, 1500 * attempt);
     }
   }
 
-  /// Starts for `count` more plans: states early in the costliest one in `odds` of the policy's rollouts. Where time
-  /// matters, only true starts will do.
+  /// What a start should cost, to judge by the plans from the nearest ones.
+  [[nodiscard]] double par(const State<P>& start, const OpenLoopSolver<P>& solved) const {
+    double sum = 0;
+    double weights = 0;
+    for (std::size_t j = 0; j < solved.plans().size(); ++j) {
+      if (solved.plans()[j].cost == infinity) continue;
+      const State<P> apart = deviation(solved.scenarios()[j].start, start, periodic_);
+      double squares = 1e-9;
+      for (int i = 0; i < P::states; ++i) squares += square(apart[i] / spread_[i]);
+      const double weight = 1 / square(square(squares));
+      sum += weight * solved.plans()[j].cost;
+      weights += weight;
+    }
+    return weights > 0 ? sum / weights : 0;
+  }
+
+  /// Starts for `count` more plans: states early in the one in `odds` of the policy's rollouts that is furthest over
+  /// par. Where time matters, only true starts will do.
   template <SweepEngine Engine>
-  [[nodiscard]] Scenarios trouble_spots(const Policy& policy, int count, int odds, Engine& sweep) {
+  [[nodiscard]] Scenarios trouble_spots(const Policy& policy, int count, int odds, Engine& sweep,
+                                        const OpenLoopSolver<P>& solved) {
     const auto draws = problem_.draws(Random(random_.bits()));
     std::vector<double> costs(static_cast<std::size_t>(count) * static_cast<std::size_t>(min(odds, 128)));
     static_cast<void>(sweep.cost(policy, std::ssize(costs), draws, costs));
+    for (Index i = 0; i < std::ssize(costs); ++i) costs.data()[i] -= par(draws(i).start, solved);
     Scenarios spots;
     while (std::ssize(spots) < count) {
       const auto worst = std::ranges::max_element(costs);

@@ -18,7 +18,7 @@ struct Options {
   double max_seconds = infinity;  ///< time budget, over all resumed runs
   int max_iterations = 100'000;   ///< gradient steps, over all resumed runs
   int max_escalations = 4;
-  int batch = 0;                ///< trajectories a step; 0 is 64, or Table I's 1
+  int batch = 0;                ///< trajectories a step; 0 chooses
   double rate = 0;              ///< Table I's μ, or another method's first step; 0 chooses
   int validation_starts = 256;  ///< fixed starts on which the best policy is chosen and the gap is measured
   bool hold_set_point = true;   ///< anchor a fresh network to the goal, if it sees the whole state and nothing else

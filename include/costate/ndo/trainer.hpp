@@ -19,9 +19,7 @@ class Trainer {
         options_(options),
         state_(new Checkpoint<Policy>{policy, policy}),
         sweep_(problem_, max(options.threads, 0)),
-        descent_(options.method, options.validate() && options.batch > 0 ? options.batch
-                                 : table_one()                           ? 1
-                                                                         : 64) {
+        descent_(options.method, options.validate() ? batch_size(true) : 0) {
     const Status status = sweep_.first_failure_anywhere(
         first_failure({problem.validate(), options.validate(), sweep_.status(), validate(problem, policy)}));
     if (!status) fail(status);
@@ -104,6 +102,11 @@ class Trainer {
     return options_.validation_starts * Index{summary().escalations > 0 ? 8 : 1};
   }
 
+  /// Those sharp edges make the gradient noisy too.
+  [[nodiscard]] int batch_size(bool escalated) const {
+    return options_.batch > 0 ? options_.batch : table_one() ? 1 : escalated ? 256 : 64;
+  }
+
   void fail(const Status& status) {
     state_->summary.status = status;
     state_->summary.stop = Stop::failed;
@@ -180,7 +183,7 @@ class Trainer {
 
   void begin_run() {
     Checkpoint<Policy>& state = *state_;
-    const double usual = automatic() ? (state.summary.escalations ? 0.005 : 0.01) : table_one() ? 1e-3 : 3e-3;
+    const double usual = automatic() ? (state.summary.escalations ? 0.002 : 0.01) : table_one() ? 1e-3 : 3e-3;
     state.descent =
         begin_descent(state.current, options_.method, options_.rate > 0 ? options_.rate : usual, problem_.horizon());
     state.before_escalation = state.best_score;
@@ -193,12 +196,28 @@ class Trainer {
     return batch.count > 0 ? Score{batch.blown_up, batch.finite_sum / static_cast<double>(batch.count)} : Score{};
   }
 
+  /// Steps that gain a little on most starts can lose much on a few, by moving a switch. A sample holds too few of
+  /// those to weigh them, so a gain counts only beyond three standard errors of the losses.
+  double doubt() {
+    const auto count = static_cast<std::size_t>(scored_starts());
+    each_.resize(2 * count);
+    const std::span<double> now = std::span(each_).first(count);
+    const std::span<double> before = std::span(each_).last(count);
+    static_cast<void>(sweep_.cost(state_->current, scored_starts(), validation_starts(), now));
+    static_cast<void>(sweep_.cost(state_->best, scored_starts(), validation_starts(), before));
+    double squares = 0;
+    for (std::size_t i = 0; i < count; ++i)
+      squares += before[i] < now[i] && now[i] < infinity ? square(now[i] - before[i]) : 0;
+    return 3 * sqrt(squares) / static_cast<double>(count);
+  }
+
   /// Validates the current policy.
   Score keep_if_best() {
     Checkpoint<Policy>& state = *state_;
     Summary& summary = state.summary;
     const Score score = this->score(state.current);
-    if (score.beats(state.best_score)) {
+    const bool polishing = summary.escalations > 0 && state.descent.steps > 0;
+    if (score.beats(state.best_score) && (!polishing || score.beats(state.best_score, doubt()))) {
       state.best_score = score;
       state.best.take_parameters(state.current);
       policy_.take_parameters(state.current);
@@ -218,7 +237,7 @@ class Trainer {
     Summary& summary = state.summary;
     const BatchCost batch = descent_.step(state.descent, sweep_, state.current,
                                           problem_.draws(random(Stream::batches, summary.iterations++)),
-                                          state.state_unit, problem_.horizon());
+                                          batch_size(summary.escalations > 0), state.state_unit, problem_.horizon());
     if (!batch && batch.status.code() != Code::diverged) return fail(batch.status);
     if (summary.blown_up == 0) summary.first_blow_up = batch.status;
     summary.blown_up += batch.blown_up;
@@ -291,6 +310,7 @@ class Trainer {
   Engine sweep_;
   Descent<P, Policy> descent_;
   Stopwatch clock_;
+  std::vector<double> each_;
 };
 
 }  // namespace costate::ndo

@@ -1,9 +1,11 @@
 // The sweep and the other solvers away from the workloads: other widths, sizes, horizons and kinds of plant.
 
 #include <costate/analysis/evaluate.hpp>
+#include <costate/io/files.hpp>
 #include <costate/ndo/train.hpp>
 #include <costate/system/black_box.hpp>
 
+#include "support/compiled_c.hpp"
 #include "support/harness.hpp"
 #include "support/peak.hpp"
 #include "workloads/cartpole.hpp"
@@ -72,12 +74,29 @@ void time_call(const bench::Arguments& arguments, const std::string& name, const
                                  })}});
 }
 
+/// Saves a network and loads it back.
+template <int Width>
+void time_files(const bench::Arguments& arguments) {
+  if (!arguments.wants("files")) return;
+  const bench::ScratchFolder folder;
+  const auto network = std::make_unique<Mlp<float, Layers<4, Width, Width, 1>>>();
+  Random random;
+  network->randomise(random);
+  Status status;
+  const double saving = bench::seconds_of([&] { status = save(folder / "network.json", *network); });
+  const double loading =
+      bench::seconds_of([&] { status = first_failure({status, load(folder / "network.json", *network)}); });
+  if (!status) bench::fail(std::string(status.message()));
+  bench::print(
+      {{"case", "files"}, {"weights", network->weight_count}, {"save_seconds", saving}, {"load_seconds", loading}});
+}
+
 }  // namespace
 
 int main(int count, char** words) {
   const bench::Arguments arguments(count, words,
                                    {"width10", "width50", "width200", "horizon2000", "states30", "states60",
-                                    "atan2_pow", "black_box", "evaluate", "grid2", "grid4", "train60"});
+                                    "atan2_pow", "black_box", "evaluate", "grid2", "grid4", "train60", "files"});
   const auto pendulum = workloads::pendulum::problem();
   time_gradient<10>(arguments, "width10", pendulum);
   time_gradient<50>(arguments, "width50", pendulum);
@@ -95,6 +114,8 @@ int main(int count, char** words) {
     std::cerr << summary;
     return summary.status;
   });
+  time_files<316>(arguments);
+  time_files<1000>(arguments);
   time_call(arguments, "grid2", [&] { return solve_on_grid(pendulum, {-pi, -8}, {pi, 8}).status(); });
   time_call(arguments, "grid4",
             [&] { return solve_on_grid(workloads::cartpole::problem(), {-2, -pi, -5, -12}, {2, pi, 5, 12}).status(); });

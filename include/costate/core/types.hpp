@@ -102,7 +102,11 @@ template <int First, int Size, Number T, int Whole>
 /// The same values as numbers of type `T`.
 template <Number T, Operand From, int Size>
 [[nodiscard]] Vector<T, Size> convert(const Vector<From, Size>& values) {
-  return make_vector<Size>([&](int i) { return static_cast<T>(values.data()[i]); });
+  if constexpr (std::same_as<T, From>) {
+    return values;  // whole, since a vector load stalls on entries that were stored one by one
+  } else {
+    return make_vector<Size>([&](int i) { return static_cast<T>(values.data()[i]); });
+  }
 }
 
 }  // namespace costate

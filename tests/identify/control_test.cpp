@@ -23,6 +23,7 @@ TEST_CASE("a policy trained through a model of noisy states controls the true pl
   Random random(1);
   const auto runs = [&](double noise) {
     std::vector<identify::Recording> all;
+    all.reserve(30);
     for (int i = 0; i < 30; ++i)
       all.push_back(record<2>(plant, {random.uniform(-2.3, 2.3), random.uniform(-1, 1)}, 60, 5, noise, random));
     return all;

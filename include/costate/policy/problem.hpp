@@ -97,7 +97,7 @@ class Problem {
   /// `scenario.reference` or a copy of `scenario.random`.
   template <Object Signal>
   [[nodiscard]] auto reference_signal(Signal signal) const {
-    const auto value = [signal = std::move(signal)](double time, const Object auto& scenario) {
+    const auto value = [signal = std::move(signal)](double time, [[maybe_unused]] const Object auto& scenario) {
       if constexpr (std::invocable<const Signal&, double>) {
         return detail::as_vector<double>(signal(time));
       } else {

@@ -183,7 +183,9 @@ class Trainer {
 
   void begin_run() {
     Checkpoint<Policy>& state = *state_;
-    const double usual = automatic() ? (state.summary.escalations ? 0.002 : 0.01) : table_one() ? 1e-3 : 3e-3;
+    // A fit to clairvoyant plans is a rough start, and any other needs only polishing.
+    const double after_fit = state.summary.clairvoyant ? 0.005 : 0.002;
+    const double usual = automatic() ? (state.summary.escalations ? after_fit : 0.01) : table_one() ? 1e-3 : 3e-3;
     state.descent =
         begin_descent(state.current, options_.method, options_.rate > 0 ? options_.rate : usual, problem_.horizon());
     state.before_escalation = state.best_score;
